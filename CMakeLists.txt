@@ -18,13 +18,20 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native gpu_equity/kernels/host/module.cpp)
 
+file(GLOB kernel_files CONFIGURE_DEPENDS gpu_equity/kernels/src/kernels/*.h)
+
 function(add_variant name)
-  add_library(${name} OBJECT gpu_equity/kernels/host/variant.cpp)
-  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_STANDARD 17)
-  target_compile_definitions(${name} PRIVATE FIND=find_${name})
-  # No fused multiply-add, here or on the GPU: both must round alike.
-  target_compile_options(${name} PRIVATE -ffp-contract=off -fvisibility=hidden ${ARGN})
-  target_link_libraries(_native PRIVATE ${name})
+  foreach(file ${kernel_files})
+    get_filename_component(stem ${file} NAME_WE)
+    set(object ${stem}_${name})
+    add_library(${object} OBJECT gpu_equity/kernels/host/variant.cpp)
+    set_target_properties(${object} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_STANDARD 17)
+    target_include_directories(${object} PRIVATE gpu_equity/kernels/src)
+    target_compile_definitions(${object} PRIVATE VARIANT=${name} KERNEL_FILE="kernels/${stem}.h")
+    # No fused multiply-add, here or on the GPU: both must round alike.
+    target_compile_options(${object} PRIVATE -ffp-contract=off -fvisibility=hidden ${ARGN})
+    target_link_libraries(_native PRIVATE ${object})
+  endforeach()
 endfunction()
 
 add_variant(portable)

@@ -111,7 +111,7 @@ def main(dev: bool) -> None:
         lambda: install_requirements(driver, dev),
     )
     kernels = ROOT / "gpu_equity" / "kernels"
-    sources = sorted([*kernels.glob("src/*"), *kernels.glob("host/*")])
+    sources = sorted([*kernels.glob("src/*/*"), *kernels.glob("host/*")])
     compiler = shutil.which(os.environ.get("CXX", "c++"))
     once(
         "build",

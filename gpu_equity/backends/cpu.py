@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from gpu_equity.backends.base import Backend
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.kernels.layout import tables
+from gpu_equity.kernels.source import entry_name
 from gpu_equity_client.errors import BackendError
 
 _BRIEF = 5e4
@@ -34,7 +37,7 @@ class CpuDevice:
                 f"this processor runs {', '.join(variants)}, not the instructions {instructions!r}"
             )
         self._run = _native.run
-        self._variant = variants.index(instructions)
+        self._library, self._instructions = _native.__file__, instructions
         self.name = f"cpu ({instructions})"
 
     def run(self, launches: Sequence[Launch]) -> list[Output]:
@@ -43,9 +46,7 @@ class CpuDevice:
             out = np.zeros(launch.output_shape, launch.dtype)
             words = (tables(launch.game), out, launch.first, launch.arguments)
             self._run(
-                self._variant,
-                launch.kernel,
-                launch.game.hole,
+                _entry(self._library, launch.kernel, launch.game.hole, self._instructions),
                 words,
                 launch.units,
                 launch.shared,
@@ -57,6 +58,13 @@ class CpuDevice:
 
     def memory_used(self) -> int:
         return 0
+
+
+@cache
+def _entry(library: str, kernel: str, hole: int, instructions: str) -> int:
+    """The address of an entry point that kernels/host/variant.cpp exports."""
+    function = ctypes.CDLL(library)[f"{entry_name(kernel, hole)}_{instructions}"]
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 def usable_cores() -> int:

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from gpu_equity.backends.base import Backend
 from gpu_equity.games import GAMES
-from gpu_equity.kernels.arguments import Evaluate
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import Resident, tables
 from gpu_equity.kernels.source import NVRTC_OPTIONS, cuda_source, entry_name
+from gpu_equity.kernels.specs.evaluate import Evaluate
 from gpu_equity_client.errors import BackendError, DeviceLostError, LimitError
 
 # Statuses after which CUDA fails every later call in the process: ECC and NVLink faults, an

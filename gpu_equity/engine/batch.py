@@ -21,8 +21,8 @@ from gpu_equity.engine.seating import Reading, check_seats, seat, seat_syntaxes
 from gpu_equity.engine.solve import EXACT_PREMIUM, SMC_WARNING, solve
 from gpu_equity.engine.table import Slot, Table
 from gpu_equity.games import Game
-from gpu_equity.kernels.arguments import FIELDS
 from gpu_equity.kernels.layout import out_of_deck, rank_major_masks, suit_major_cards
+from gpu_equity.kernels.specs.table import FIELDS
 from gpu_equity.ranges.dialects.auto import check_syntax
 from gpu_equity_client.cards import UNKNOWN
 from gpu_equity_client.errors import CardError, InvalidInputError, LimitError

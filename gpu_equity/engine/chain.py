@@ -18,13 +18,14 @@ from gpu_equity.engine.feasibility import refuse_if_impossible
 from gpu_equity.engine.smc import Replicates
 from gpu_equity.engine.table import Table
 from gpu_equity.engine.totals import Floats
-from gpu_equity.kernels import arguments as args
 from gpu_equity.kernels.launch import LANES, Launch
+from gpu_equity.kernels.specs.sample import ATTEMPTS, Attempt, Sample
+from gpu_equity.kernels.specs.table import FIELDS, LANE_BOARDS, showdown_bytes
 
 SAMPLER_VERSION = 1
 """Raise this whenever a seed stops giving the same bits."""
 
-LARGEST_GROUP = LANES * args.LANE_BOARDS
+LARGEST_GROUP = LANES * LANE_BOARDS
 
 _DRAW_COST = 2.5  # of one combo, in nanoseconds
 _PILOT_UNITS = (4, 256, 8192)
@@ -65,28 +66,28 @@ class Chain:
         seated = table.argument(known, table.sampling_ranges(), eligible)
         walk = self.leg, self.redeals, self.moves, self.warmup, self.attempts
         return Launch(
-            args.Sample(seed, len(groups), groups.start, trials, *walk, starts, seated),
+            Sample(seed, len(groups), groups.start, trials, *walk, starts, seated),
             table.game,
             len(groups) * len(known),
             (starts is None) * self.group_cost + self.trial_cost * max(trials / len(groups), LANES),
-            (1 + table.seats * args.FIELDS,),
+            (1 + table.seats * FIELDS,),
             np.uint64,
-            shared=args.showdown_bytes(table.game, len(table.slots)),
+            shared=showdown_bytes(table.game, len(table.slots)),
         )
 
 
 def acceptances(core: Core, table: Table, known: Masks, units: int, seed: int = 0) -> Floats:
     """For each row of known cards, an estimate of how often the ranges fit it and each other."""
-    ranges, cost = table.sampling_ranges(), args.ATTEMPTS * _DRAW_COST * len(table.ranges)
+    ranges, cost = table.sampling_ranges(), ATTEMPTS * _DRAW_COST * len(table.ranges)
 
     def launch_for(rows: slice) -> Launch:
-        attempt = args.Attempt(seed, units, table.argument(known[rows], ranges))
+        attempt = Attempt(seed, units, table.argument(known[rows], ranges))
         return Launch(attempt, table.game, units * len(known[rows]), cost, (), np.uint64)
 
     hits = [out.reshape(-1, units).sum(axis=1) for _, out in core.rows(len(known), launch_for)]
     # The kernels void a few draws to keep the rest even; the reference has no need to.
     counted = 1 if core.reference else math.prod(1 - each.uneven / 2**32 for each in ranges)
-    shares: Floats = np.concatenate(hits) / (units * args.ATTEMPTS * counted)
+    shares: Floats = np.concatenate(hits) / (units * ATTEMPTS * counted)
     return shares
 
 
@@ -99,7 +100,7 @@ def plan_chain(core: Core, table: Table) -> Chain:
         if units == _PILOT_UNITS[-1] and not acceptance:
             refuse_if_impossible(table)
         acceptance = float(acceptances(core, table, table.known_row(), units)[0])
-        hits = acceptance * units * args.ATTEMPTS
+        hits = acceptance * units * ATTEMPTS
         if hits >= (_FEWEST_HITS if units == _PILOT_UNITS[-1] else _ENOUGH_HITS):
             return fit_chain(table, acceptance)
     replicates = Replicates(table)

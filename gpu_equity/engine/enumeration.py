@@ -15,9 +15,12 @@ import numpy as np
 from gpu_equity.cards import Masks
 from gpu_equity.engine.table import NO_RANGE, Table
 from gpu_equity.games import Game
-from gpu_equity.kernels import arguments as args
 from gpu_equity.kernels.launch import LANES, Launch
 from gpu_equity.kernels.layout import rank_classes, runout_places
+from gpu_equity.kernels.specs import table as spec
+from gpu_equity.kernels.specs.enumerate import Enumerate
+from gpu_equity.kernels.specs.rank_classes import RankClasses, rank_classes_bytes
+from gpu_equity.kernels.specs.table import FIELDS, LANE_BOARDS, showdown_bytes
 
 _UNIT_COST = 5e4  # enough work to dwarf a unit's row of output
 _CLASS_SHOWDOWNS = {2: 300, 3: 1500, 4: 8000, 5: 50_000}
@@ -47,22 +50,22 @@ class Enumeration:
         return self.units * self.unit_cost
 
     def launch(
-        self, table: Table, ranges: list[args.Range], known: Masks, eligible: int | None = None
+        self, table: Table, ranges: list[spec.Range], known: Masks, eligible: int | None = None
     ) -> Launch:
         """The launch for rows of known cards, with ``units`` units each."""
         game, seated = table.game, table.argument(known, ranges, eligible)
         layout, needs = (self.units, self.passes, self.deals), table.board.needs
-        arguments: args.RankClasses | args.Enumerate
+        arguments: RankClasses | Enumerate
         if self.algorithm == "rank_classes":
             classes = rank_classes(needs)
-            arguments = args.RankClasses(*layout, needs, classes.shape[1], classes, seated)
-            shared = args.rank_classes_bytes(game, table.seats)
+            arguments = RankClasses(*layout, needs, classes.shape[1], classes, seated)
+            shared = rank_classes_bytes(game, table.seats)
         else:
             weighted = int(any(each.weights is not None for each in ranges))
             runouts = needs, self.runouts, runout_places(needs)
-            arguments = args.Enumerate(*layout, self.split, weighted, *runouts, seated)
-            shared = args.showdown_bytes(game, len(ranges))
-        shape, units = (1 + table.seats * args.FIELDS,), self.units * len(known)
+            arguments = Enumerate(*layout, self.split, weighted, *runouts, seated)
+            shared = showdown_bytes(game, len(ranges))
+        shape, units = (1 + table.seats * FIELDS,), self.units * len(known)
         return Launch(arguments, game, units, self.unit_cost, shape, np.float64, False, shared)
 
 
@@ -87,7 +90,7 @@ def _plan(
 
     # With many runouts a deal gets whole teams, so that one whose cards clash costs nothing.
     if runouts >= 16 * LANES:
-        split = LANES * -(-runouts // (LANES * args.LANE_BOARDS // 8))
+        split = LANES * -(-runouts // (LANES * LANE_BOARDS // 8))
     else:
         split = max(1, min(runouts, LANES // deals))
     pass_cost = LANES * (-(-runouts // split) * showdown + 12 * seats)
@@ -97,7 +100,7 @@ def _plan(
     return Enumeration("enumeration", deals, runouts, units, passes * pass_cost, passes, split)
 
 
-def listed_ranges(table: Table) -> list[args.Range]:
+def listed_ranges(table: Table) -> list[spec.Range]:
     """The table's ranges, with every random holding listed, runouts of the first board aside."""
     return [
         table.listed(index).for_enumerating

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from gpu_equity.cards import Cards, check_situations, situation_rows
 from gpu_equity.engine.core import Core
 from gpu_equity.games import Game
-from gpu_equity.kernels.arguments import EVALUATE_ROWS, Evaluate
 from gpu_equity.kernels.launch import LANES, Launch
+from gpu_equity.kernels.specs.evaluate import EVALUATE_ROWS, Evaluate
 from gpu_equity_client.inputs import CardsInput
 from gpu_equity_client.results import Evaluation
 

@@ -18,7 +18,7 @@ from gpu_equity.engine.sweep import HandSweep, whole_weights
 from gpu_equity.engine.table import Combos
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
-from gpu_equity.kernels.arguments import WINS
+from gpu_equity.kernels.specs.table import WINS
 from gpu_equity.ranges import Range
 
 _Sums = NDArray[np.uint64]

@@ -11,7 +11,7 @@ from gpu_equity.engine.engine import Engine
 from gpu_equity.engine.rows import exact_rows
 from gpu_equity.engine.table import Slot, Table
 from gpu_equity.games import GAMES
-from gpu_equity.kernels.arguments import FIELDS, FIRST_CATEGORY, WINS
+from gpu_equity.kernels.specs.table import FIELDS, FIRST_CATEGORY, WINS
 
 
 def matchup_counts(core: Core, pairs: NDArray[np.intp]) -> NDArray[np.uint32]:

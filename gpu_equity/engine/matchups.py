@@ -19,7 +19,7 @@ from gpu_equity.engine.suits import EXCHANGES, exchanged
 from gpu_equity.engine.table import Combos, Table
 from gpu_equity.engine.totals import Floats, add_in_order
 from gpu_equity.evaluator.tables import POT
-from gpu_equity.kernels.arguments import FIELDS, TIES, WINS
+from gpu_equity.kernels.specs.table import FIELDS, TIES, WINS
 
 PATH = Path(__file__).with_name("matchups.npz")
 BOARDS = comb(48, 5)

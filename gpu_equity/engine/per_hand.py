@@ -20,7 +20,7 @@ from gpu_equity.engine.sweep import can_sweep, sweep_cost, sweep_hands
 from gpu_equity.engine.table import Slot, Table, no_deal, slot_of
 from gpu_equity.engine.totals import Floats, Outcome, pots_won
 from gpu_equity.games import Game
-from gpu_equity.kernels.arguments import ATTEMPTS
+from gpu_equity.kernels.specs.sample import ATTEMPTS
 from gpu_equity.ranges import Range
 from gpu_equity_client.errors import ImpossibleDealError, InvalidInputError
 from gpu_equity_client.results import HandEquities, NextCardEquities

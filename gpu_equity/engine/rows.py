@@ -19,8 +19,8 @@ from gpu_equity.engine.enumeration import Enumeration, plan_enumeration
 from gpu_equity.engine.table import NO_RANGE, Combos, Table
 from gpu_equity.engine.totals import Floats, Moments, add_in_order, pots_won
 from gpu_equity.games import Game
-from gpu_equity.kernels.arguments import FIELDS, TIES, WINS
 from gpu_equity.kernels.launch import Launch
+from gpu_equity.kernels.specs.table import FIELDS, TIES, WINS
 
 DEFAULT_TRIALS = 10_000
 """For each row."""

@@ -17,9 +17,9 @@ from gpu_equity.engine.solve import solve
 from gpu_equity.engine.table import Slot, Table
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
-from gpu_equity.kernels.arguments import Outlook
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import suit_major_masks
+from gpu_equity.kernels.specs.outlook import Outlook
 from gpu_equity_client.errors import ImpossibleDealError
 from gpu_equity_client.inputs import as_integer
 

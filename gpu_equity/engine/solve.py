@@ -19,7 +19,7 @@ from gpu_equity.engine.table import Table
 from gpu_equity.engine.totals import Outcome, pots_won
 from gpu_equity.evaluator.tables import POT
 from gpu_equity.games import Game
-from gpu_equity.kernels.arguments import ASIDE, FIELDS, FIRST_CATEGORY, TIES, WINS
+from gpu_equity.kernels.specs.table import ASIDE, FIELDS, FIRST_CATEGORY, TIES, WINS
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import as_integer, as_seed
 from gpu_equity_client.results import (

@@ -13,9 +13,9 @@ from gpu_equity.engine.seating import read_board
 from gpu_equity.engine.sweep import board_cost, sweep_hands
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import GAMES
-from gpu_equity.kernels.arguments import Versus
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import resident
+from gpu_equity.kernels.specs.evaluate import Versus
 from gpu_equity_client.errors import CardError, InvalidInputError
 from gpu_equity_client.inputs import ArrayInput, CardsInput, as_array
 

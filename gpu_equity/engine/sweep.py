@@ -16,9 +16,19 @@ from gpu_equity.engine.table import Combos, Table
 from gpu_equity.engine.totals import Floats
 from gpu_equity.evaluator.tables import POT
 from gpu_equity.games import Game
-from gpu_equity.kernels import arguments as args
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import out_of_deck, resident, suit_major_masks
+from gpu_equity.kernels.specs.sweep import (
+    HERO_CATEGORY,
+    NO_TWIN,
+    SWEEP_SHARED_BYTES,
+    SWEEP_TOTALS,
+    Duel,
+    SweepHands,
+    SweepRanges,
+    blocker_sums,
+    sweep_scratch_bytes,
+)
 
 _HILO_PASSES = 6  # about how many times over an average board is swept for its lows
 _SYMMETRY_PAYS = 2e6  # the least cost at which looking for symmetry is worth its while
@@ -30,7 +40,7 @@ def board_cost(game: Game, heroes: float, villains: int, channels: int = 1) -> f
     if not game.omaha:
         return 1500 + heroes + villains + channels * (600 + 2 * heroes + villains)
     subsets_held, passes = 2**game.hole - 2, channels * (_HILO_PASSES if game.hilo else 1)
-    climb: float = 0.8 * subsets_held * (heroes + villains / 2) + 0.3 * args.blocker_sums(game)
+    climb: float = 0.8 * subsets_held * (heroes + villains / 2) + 0.3 * blocker_sums(game)
     return 1500 + 8 * (heroes + villains) + passes * climb
 
 
@@ -62,7 +72,7 @@ def whole_weights(weights: Floats, room: float) -> tuple[NDArray[np.uint64], Flo
 def twins(masks: Masks, among: Masks) -> NDArray[np.uint32]:
     """Each mask's place among ascending masks, or ``NO_TWIN``."""
     place = np.minimum(np.searchsorted(among, masks), len(among) - 1)
-    return np.where(among[place] == masks, place, args.NO_TWIN).astype(np.uint32)
+    return np.where(among[place] == masks, place, NO_TWIN).astype(np.uint32)
 
 
 def board_rows(boards: Masks, dead: int, game: Game) -> Masks:
@@ -89,7 +99,7 @@ class RangeSweep:
             (hero.weights is not None) * hero.count * float(villain_weights.sum())
             + (villain.weights is not None) * villain.count * float(hero_weights.sum())
         )
-        duel = args.Duel(
+        duel = Duel(
             board_rows(np.array([table.board.known], np.uint64), table.dead, game),
             len(runouts),
             resident(suit_major_masks(runouts)),
@@ -103,14 +113,14 @@ class RangeSweep:
         )
         back = resident(twins(villain.masks, hero.masks))
         self.launch = Launch(
-            args.SweepRanges(resident(hero_weights), resident(villain_weights), back, duel),
+            SweepRanges(resident(hero_weights), resident(villain_weights), back, duel),
             game,
             len(runouts),
             1.3 * board_cost(game, hero.count, villain.count),
-            (args.SWEEP_TOTALS,),
+            (SWEEP_TOTALS,),
             np.float64,
-            shared=args.SWEEP_SHARED_BYTES,
-            scratch=args.sweep_scratch_bytes(game, hero.count, villain.count),
+            shared=SWEEP_SHARED_BYTES,
+            scratch=sweep_scratch_bytes(game, hero.count, villain.count),
         )
 
     def totals(self, sums: Floats) -> Floats | None:
@@ -118,11 +128,11 @@ class RangeSweep:
 
         ``None`` if only combos too light for the integer weights can be dealt together.
         """
-        categories = sums[args.HERO_CATEGORY :].reshape(2, 9)
+        categories = sums[HERO_CATEGORY:].reshape(2, 9)
         weight = sum(categories[0].tolist())
         if 0 < weight < self._doubt * _TRUSTED_WEIGHT:
             return None
-        high, low, villain_low, scooped, lost = sums[: args.HERO_CATEGORY].tolist()
+        high, low, villain_low, scooped, lost = sums[:HERO_CATEGORY].tolist()
         share, split = (high + low) * POT / 4, max(weight - scooped - lost, 0.0)
         hero = [share, low * POT / 4, scooped, split, *categories[0]]
         villain = [max(weight * POT - share, 0.0), villain_low * POT / 4, lost, split]
@@ -178,7 +188,7 @@ class HandSweep:
         def launch_for(rows: slice) -> Launch:
             count, most = counts[rows], int(counts[rows].max())
             spans = np.stack([firsts[rows], count, np.cumsum(count) - count], axis=1)
-            duel = args.Duel(
+            duel = Duel(
                 board_rows(self.boards[rows], self.dead, game),
                 len(runouts),
                 runouts,
@@ -193,15 +203,15 @@ class HandSweep:
             weights = self.weights[rows] if by_row else shared_weights
             details = self.bins, int(self.potential), *self.endings
             return Launch(
-                args.SweepHands(channels, weights, int(by_row), *details, duel),
+                SweepHands(channels, weights, int(by_row), *details, duel),
                 game,
                 len(count) * len(runouts),
                 unit_cost,
                 (int(count.sum()), width),
                 np.uint64,
                 summed=True,
-                shared=args.SWEEP_SHARED_BYTES,
-                scratch=args.sweep_scratch_bytes(game, most, villains.count),
+                shared=SWEEP_SHARED_BYTES,
+                scratch=sweep_scratch_bytes(game, most, villains.count),
             )
 
         return core.rows(len(self.boards), launch_for)

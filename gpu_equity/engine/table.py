@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, cards_in, subsets
 from gpu_equity.games import Game
-from gpu_equity.kernels import arguments as args
 from gpu_equity.kernels.layout import (
     alias_table,
     out_of_deck,
@@ -22,12 +21,13 @@ from gpu_equity.kernels.layout import (
     suit_major,
     suit_major_masks,
 )
+from gpu_equity.kernels.specs import table as spec
 from gpu_equity.ranges import Range
 from gpu_equity_client.cards import format_cards
 from gpu_equity_client.errors import ImpossibleDealError
 
 Weights = NDArray[np.float64]
-NO_RANGE = args.Range()
+NO_RANGE = spec.Range()
 
 
 def no_deal() -> ImpossibleDealError:
@@ -65,13 +65,13 @@ class Combos:
         return resident(suit_major_masks(self.masks))
 
     @cached_property
-    def for_enumerating(self) -> args.Range:
+    def for_enumerating(self) -> spec.Range:
         """As a kernel's argument."""
         weights = None if self.weights is None else resident(self.weights)
-        return args.Range(self.for_kernels, None, weights, self.count, 2**32 % self.count)
+        return spec.Range(self.for_kernels, None, weights, self.count, 2**32 % self.count)
 
     @cached_property
-    def for_sampling(self) -> args.Range:
+    def for_sampling(self) -> spec.Range:
         """As a kernel's argument, with an alias table."""
         aliases = None if self.weights is None else resident(alias_table(self.weights))
         return self.for_enumerating._replace(aliases=aliases)
@@ -225,12 +225,12 @@ class Table:
         return np.array([[*row, suit_major(self.dead) | out_of_deck(self.game), number]], np.uint64)
 
     def argument(
-        self, known: Masks, ranges: Iterable[args.Range], eligible: int | None = None
-    ) -> args.Table:
+        self, known: Masks, ranges: Iterable[spec.Range], eligible: int | None = None
+    ) -> spec.Table:
         """The table as a kernel's argument."""
         everyone = (1 << self.seats) - 1
-        return args.Table(self.seats, self.boards, eligible or everyone, known, tuple(ranges))
+        return spec.Table(self.seats, self.boards, eligible or everyone, known, tuple(ranges))
 
-    def sampling_ranges(self) -> list[args.Range]:
+    def sampling_ranges(self) -> list[spec.Range]:
         """The ranges of ``argument``, for kernels that draw from them."""
         return [slot.combos.for_sampling if slot.combos else NO_RANGE for slot in self.slots]

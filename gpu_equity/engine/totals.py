@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpu_equity.evaluator.tables import LEFTOVER, POT
 from gpu_equity.games import Game
-from gpu_equity.kernels.arguments import ASIDE, FIELDS, SHARE
+from gpu_equity.kernels.specs.table import ASIDE, FIELDS, SHARE
 
 Floats = NDArray[np.float64]
 

@@ -1,7 +1,5 @@
 def run(
-    variant: int,
-    kernel: str,
-    hole: int,
+    entry: int,
     arguments: tuple[object, ...],
     units: int,
     shared_bytes: int,

@@ -12,10 +12,14 @@ SOURCE_FOLDER = Path(__file__).with_name("src")
 NVRTC_OPTIONS = ("--std=c++17", "--fmad=false", "--device-as-default-execution-space")
 
 
+def kernel_files() -> list[str]:
+    """The files of src/kernels/, as an ``#include`` names them. Each is compiled by itself."""
+    return sorted(f"kernels/{path.name}" for path in SOURCE_FOLDER.glob("kernels/*.h"))
+
+
 def kernels() -> list[tuple[str, int]]:
-    """Every kernel's name and number of hole cards, as all.h lists them."""
-    listed = re.findall(r"\bX\((\w+), (\d)\)", (SOURCE_FOLDER / "all.h").read_text())
-    return [(name, int(hole)) for name, hole in listed]
+    """Every kernel's name and number of hole cards."""
+    return sorted(_file_of())
 
 
 def entry_name(kernel: str, hole: int) -> str:
@@ -24,13 +28,10 @@ def entry_name(kernel: str, hole: int) -> str:
 
 
 def cuda_source(kernel: str, hole: int) -> str:
-    """The whole source of one entry point."""
-    return f"{_joined()}\nENTRY({kernel}, {hole})\n"
+    """The whole source of one entry point.
 
-
-@cache
-def _joined() -> str:
-    """device.cu with its includes pasted in, because CuPy's compile cache ignores them."""
+    Its includes are pasted in, because CuPy's compile cache ignores them.
+    """
     seen = set()
 
     def paste(name: str) -> str:
@@ -40,4 +41,15 @@ def _joined() -> str:
         text = (SOURCE_FOLDER / name).read_text().replace("#pragma once\n", "")
         return re.sub(r'^#include "(.+)"$', lambda match: paste(match[1]), text, flags=re.M)
 
-    return paste("device.cu")
+    code = paste("platform/device.cu") + paste(_file_of()[kernel, hole])
+    return f"{code}\nENTRY({kernel}, {hole})\n"
+
+
+@cache
+def _file_of() -> dict[tuple[str, int], str]:
+    """Each file ends with a macro, ``KERNELS``, that lists its entry points."""
+    return {
+        (kernel, int(hole)): name
+        for name in kernel_files()
+        for kernel, hole in re.findall(r"\bX\((\w+), (\d)\)", (SOURCE_FOLDER / name).read_text())
+    }

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.games import Game
-from gpu_equity.kernels.arguments import Evolve
 from gpu_equity.kernels.launch import LANES, WORD_BYTES, Launch, Runner
 from gpu_equity.kernels.layout import resident
+from gpu_equity.kernels.specs.evolve import Evolve
 from gpu_equity.ranges.grid import Flags, pack
 from gpu_equity.ranges.orders import game_classes
 

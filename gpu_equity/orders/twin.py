@@ -6,8 +6,8 @@ import numpy as np
 
 from gpu_equity.backends.numpy.twin import pot_shares, rate, twin
 from gpu_equity.cards import masks_of
-from gpu_equity.kernels.arguments import Evolve
 from gpu_equity.kernels.launch import Launch, Output
+from gpu_equity.kernels.specs.evolve import Evolve
 from gpu_equity.orders.evolution import POT, unit_trials
 from gpu_equity.ranges.orders import game_classes
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import situation_rows
 from gpu_equity.control import checkpoint
-from gpu_equity.kernels.symbol_tasks import Task
+from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols import runner
 from gpu_equity.symbols.arguments import check_rows, padded, read_context, read_expression
 from gpu_equity.symbols.launches import tally_cost

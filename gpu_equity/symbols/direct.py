@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.kernels.symbol_tasks import ROYAL_FLUSH
+from gpu_equity.kernels.specs.symbols import ROYAL_FLUSH
 from gpu_equity.symbols.classes import EXAMPLES
 from gpu_equity.symbols.operators import Column
 from gpu_equity.symbols.situations import (

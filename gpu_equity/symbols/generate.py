@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gpu_equity.backends.numpy import symbols as reference
 from gpu_equity.cards import cards_of, masks_of, subsets
-from gpu_equity.kernels.symbol_tasks import ROYAL_FLUSH, Task
+from gpu_equity.kernels.specs.symbols import ROYAL_FLUSH, Task
 from gpu_equity.symbols.classes import EXAMPLES, NAMES, canonical, classes_of
 from gpu_equity.symbols.preflop import ORDERS
 from gpu_equity.symbols.services import Services

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, subsets
-from gpu_equity.kernels import arguments as args
 from gpu_equity.kernels.launch import LANES, Launch, Runner
 from gpu_equity.kernels.layout import resident, suit_major_masks
-from gpu_equity.kernels.symbol_tasks import ENDINGS, Task
+from gpu_equity.kernels.specs.symbols import ENDINGS, Symbols, Task
 from gpu_equity.symbols.classes import canonical
 from gpu_equity.symbols.situations import HOLDEM
 
@@ -49,7 +48,7 @@ def _launch(runner: Runner, task: Task, hole: Masks, board: Masks) -> NDArray[np
     seconds = tally_cost(task, size)
     parts = LANES if seconds >= _WORTH_SPREADING else 1
     draws = _draws(5 - size, by_suit=task is not Task.RON)
-    arguments = args.Symbols(
+    arguments = Symbols(
         task=int(task),
         width=task.width,
         rows=rows,

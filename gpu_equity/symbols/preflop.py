@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.kernels.symbol_tasks import Task
+from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols.classes import NAMES, SIZES
 
 TALLIES_FILE = Path(__file__).with_name("data") / "preflop.json"

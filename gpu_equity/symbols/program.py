@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from gpu_equity.control import checkpoint
-from gpu_equity.kernels.symbol_tasks import Task
+from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols.operators import Operator
 from gpu_equity.symbols.parser import Formula, Source, shorten
 from gpu_equity.symbols.vocabulary import Action, Definition, Lookup, Vocabulary

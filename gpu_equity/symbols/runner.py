@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpu_equity.control import checkpoint
-from gpu_equity.kernels.symbol_tasks import Task
+from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols.operators import Column, Operator
 from gpu_equity.symbols.program import Place, Program, error_at
 from gpu_equity.symbols.situations import Situations

@@ -8,7 +8,7 @@ from math import comb, prod
 import numpy as np
 
 from gpu_equity.cards import masks_of
-from gpu_equity.kernels.symbol_tasks import Task
+from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols import preflop
 from gpu_equity.symbols.launches import launch_tallies, tally_cost
 from gpu_equity.symbols.operators import Column

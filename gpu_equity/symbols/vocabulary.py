@@ -10,7 +10,7 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-from gpu_equity.kernels.symbol_tasks import ENDINGS, ROYAL_FLUSH, Task
+from gpu_equity.kernels.specs.symbols import ENDINGS, ROYAL_FLUSH, Task
 from gpu_equity.symbols import direct, preflop, risk
 from gpu_equity.symbols.files import HAND_RANKS, LISTS, FormulaFile
 from gpu_equity.symbols.operators import CONDITIONAL, INFIX, Column, Operator

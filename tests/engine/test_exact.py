@@ -11,7 +11,7 @@ from gpu_equity.engine.generate import matchup_counts
 from gpu_equity.engine.table import Combos
 from gpu_equity.games import GAMES
 from gpu_equity.kernels import _native
-from gpu_equity.kernels.arguments import FIELDS, FIRST_CATEGORY, WINS
+from gpu_equity.kernels.specs.table import FIELDS, FIRST_CATEGORY, WINS
 from tests.brute import Deals, equities, fields_of, random_range, random_rows
 
 

@@ -10,12 +10,17 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from gpu_equity.kernels.source import SOURCE_FOLDER
+from gpu_equity.kernels.source import SOURCE_FOLDER, kernel_files
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build" / "tests"
 COMPILER = os.environ.get("CXX", "c++")
 _FLAGS = ("-std=c++17", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off")
+
+
+def for_each_kernel_file(*flags: str) -> list[list[str]]:
+    """The flags for compiling a source once around each file of kernels."""
+    return [[*flags, f"-I{SOURCE_FOLDER}", f'-DKERNEL_FILE="{name}"'] for name in kernel_files()]
 
 
 def compile_cxx(*arguments: object) -> None:
@@ -31,7 +36,7 @@ def build_library(
 ) -> Path:
     """A shared library. Each source is compiled once for each of its lists of flags."""
     digest = hashlib.sha256(repr((COMPILER, _FLAGS, sources, link)).encode())
-    for folder in sorted({SOURCE_FOLDER, *(source.parent for source in sources)}):
+    for folder in sorted({*SOURCE_FOLDER.iterdir(), *(source.parent for source in sources)}):
         for path in sorted(folder.iterdir()):
             if path.suffix in (".h", ".cu", ".cpp"):
                 digest.update(path.read_bytes())

@@ -22,7 +22,7 @@ from gpu_equity import Engine
 from gpu_equity.backends.cpu import CpuDevice, open_cpu
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.kernels.source import SOURCE_FOLDER
-from tests.gpu.building import build_library
+from tests.gpu.building import build_library, for_each_kernel_file
 
 # float-cast-overflow is not part of `undefined`.
 _SANITIZE = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -37,17 +37,17 @@ def build() -> Path:
     host, binder = SOURCE_FOLDER.with_name("host"), Path(nanobind.source_dir())
     folders = sysconfig.get_path("include"), nanobind.include_dir()
     includes = [f"-I{each}" for each in (*folders, binder.parent / "ext/robin_map/include")]
-    variants = [["-DFIND=find_portable"]]
+    variants = [["-DVARIANT=portable"]]
     if platform.machine() == "x86_64":
         includes.append("-DX86_VARIANTS")
         for name, options in (("avx2", _AVX2), ("avx512", _AVX512)):
             if name in _native.variants():
-                variants.append([f"-DFIND=find_{name}", f"-DLANES_{name.upper()}", *options])
-            else:
-                includes.append(f"-Dfind_{name}=find_portable")
+                variants.append([f"-DVARIANT={name}", f"-DLANES_{name.upper()}", *options])
     flags = ["-Og", "-g1", *_SANITIZE]
     sources = {
-        host / "variant.cpp": [[*flags, *variant] for variant in variants],
+        host / "variant.cpp": [
+            job for each in variants for job in for_each_kernel_file(*flags, *each)
+        ],
         host / "module.cpp": [[*flags, *includes]],
         binder / "nb_combined.cpp": [["-O0", "-fno-strict-aliasing", *includes]],
     }

@@ -1,20 +1,21 @@
 """Nothing checks a kernel's arguments at run time, so the compiler checks them here."""
 
+from importlib import import_module
+from pkgutil import iter_modules
 from types import NoneType, UnionType
 from typing import NamedTuple, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pytest
 
-from gpu_equity.kernels import arguments
-from gpu_equity.kernels.source import SOURCE_FOLDER, kernels
+from gpu_equity.kernels import specs
+from gpu_equity.kernels.source import SOURCE_FOLDER, kernel_files, kernels
+from gpu_equity.kernels.specs.evaluate import Versus
 from tests.gpu.building import compile_cxx
 
 KERNELS = {name for name, _ in kernels()}
-TUPLES = [
-    each for each in vars(arguments).values() if isinstance(each, type) and issubclass(each, tuple)
-]
-TUPLES = [each for each in TUPLES if hasattr(each, "_fields")]
+MODULES = [import_module(f"{specs.__name__}.{each.name}") for each in iter_modules(specs.__path__)]
+TUPLES = {each for module in MODULES for each in vars(module).values() if hasattr(each, "_fields")}
 ELEMENTS = {
     np.uint8: "u8",
     np.uint16: "u16",
@@ -38,7 +39,8 @@ def cxx_type(hint):
 
 
 def check_against_structs(tuples, folder):
-    lines = ["#include <cstddef>", "#include <type_traits>", '#include "all.h"']
+    lines = ["#include <cstddef>", "#include <type_traits>"]
+    lines += [f'#include "{name}"\n#undef KERNELS' for name in kernel_files()]
     for mirror in tuples:
         name = mirror.__name__
         fields = {"header": "Header"} if name in KERNELS else {}
@@ -60,7 +62,7 @@ def test_each_named_tuple_has_the_fields_and_types_of_its_struct(tmp_path):
 
 
 def test_swapped_fields_would_be_noticed(tmp_path):
-    fields = list(get_type_hints(arguments.Versus).items())
+    fields = list(get_type_hints(Versus).items())
     swapped = NamedTuple("Versus", [fields[1], fields[0], *fields[2:]])
     with pytest.raises(RuntimeError, match="offsetof"):
         check_against_structs([swapped], tmp_path)

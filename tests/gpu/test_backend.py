@@ -15,9 +15,9 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from benchmarks.gpu_cases import fingerprint
 from gpu_equity import Engine, Limits
 from gpu_equity.games import GAMES
-from gpu_equity.kernels.arguments import Versus
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import resident
+from gpu_equity.kernels.specs.evaluate import Versus
 from gpu_equity_client import Client
 from gpu_equity_client.errors import BackendError, DeviceLostError, EquityError, LimitError
 from tests.gpu import fake

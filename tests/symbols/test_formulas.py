@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gpu_equity.kernels.symbol_tasks import Task
+from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols.parser import MAX_LENGTH, MAX_NESTING, MAX_STEPS
 from gpu_equity.symbols.tallies import Tallies
 from gpu_equity_client.errors import EquityError, FormulaError, LimitError

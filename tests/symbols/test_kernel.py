@@ -11,7 +11,7 @@ from gpu_equity.backends.numpy.symbols import tally
 from gpu_equity.backends.scheduler import Scheduler
 from gpu_equity.cards import masks_of
 from gpu_equity.kernels import _native
-from gpu_equity.kernels.symbol_tasks import Task
+from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols.launches import launch_tallies
 from tests.symbols import naive
 

@@ -9,28 +9,30 @@ from gpu_equity.backends.numpy.twin import pot_shares, rate, twin, unused_cards
 from gpu_equity.cards import Masks
 from gpu_equity.evaluator.tables import POT
 from gpu_equity.games import Game
-from gpu_equity.kernels import arguments as args
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import rank_major_masks
+from gpu_equity.kernels.specs.enumerate import Enumerate
+from gpu_equity.kernels.specs.sample import ATTEMPTS, Attempt, Sample
+from gpu_equity.kernels.specs.table import ASIDE, FIELDS, FIRST_CATEGORY, SHARE, TIES, WINS, Table
 
 
 def _totals(
     deals: Masks, weights: NDArray[np.float64], units: NDArray[np.intp], launch: Launch
 ) -> NDArray[np.float64]:
     """Play complete deals [slots, n], and add each one's result to its unit's row."""
-    table: args.Table = launch.arguments[-1]
+    table: Table = launch.arguments[-1]
     game, seats = launch.game, table.seats
     eligible = (table.eligible >> np.arange(seats) & 1).astype(np.uint32)[:, None]
-    fields = np.zeros((seats, args.FIELDS, deals.shape[1]))
+    fields = np.zeros((seats, FIELDS, deals.shape[1]))
     for board in deals[seats:] if deals.size else ():
         high, low = np.stack([rate(hole, board, game) for hole in deals[:seats]], axis=1)
         high_share, low_share = pot_shares(high * eligible, low * eligible)
-        fields[:, args.SHARE] += (high_share + low_share) * POT
-        fields[:, args.ASIDE] += low_share * POT
-        fields[:, args.FIRST_CATEGORY :] += (high >> 20)[:, None] == np.arange(9)[:, None]
-    fields[:, args.WINS] = fields[:, args.SHARE] == POT * table.boards
-    fields[:, args.TIES] = (fields[:, args.SHARE] > 0) - fields[:, args.WINS]
-    columns = [1.0, *fields.reshape(seats * args.FIELDS, -1)]
+        fields[:, SHARE] += (high_share + low_share) * POT
+        fields[:, ASIDE] += low_share * POT
+        fields[:, FIRST_CATEGORY:] += (high >> 20)[:, None] == np.arange(9)[:, None]
+    fields[:, WINS] = fields[:, SHARE] == POT * table.boards
+    fields[:, TIES] = (fields[:, SHARE] > 0) - fields[:, WINS]
+    columns = [1.0, *fields.reshape(seats * FIELDS, -1)]
     return np.transpose([np.bincount(units, weights * each, launch.units) for each in columns])
 
 
@@ -45,7 +47,7 @@ def _disjoint(masks: Masks) -> NDArray[np.bool_]:
 
 
 @twin.register
-def _enumerate(arguments: args.Enumerate, launch: Launch) -> Output:
+def _enumerate(arguments: Enumerate, launch: Launch) -> Output:
     table, lanes = arguments.table, arguments.passes * LANES
     unit = np.repeat(np.arange(launch.units), lanes)
     row, lane = np.divmod(launch.first * lanes + np.arange(len(unit)), arguments.units * lanes)
@@ -74,7 +76,7 @@ def _enumerate(arguments: args.Enumerate, launch: Launch) -> Output:
 class _Dealer:
     """Draws combos from a table's ranges, in the kernels' layout."""
 
-    def __init__(self, table: args.Table) -> None:
+    def __init__(self, table: Table) -> None:
         self.slots = len(table.ranges)
         self.ranges = {
             slot: (each.combos, None if each.weights is None else np.cumsum(each.weights))
@@ -106,7 +108,7 @@ class _Dealer:
             attempts, count = attempts - count, min(4 * count, 1 << 14)
         return None
 
-    def move(self, state: Masks, plan: args.Sample, rng: np.random.Generator) -> Masks:
+    def move(self, state: Masks, plan: Sample, rng: np.random.Generator) -> Masks:
         for _ in range(plan.redeals):
             proposed = self.attempt(state[-1, 0], LANES, rng)
             state = np.where(_disjoint(proposed), proposed, state)
@@ -120,17 +122,17 @@ class _Dealer:
 
 
 @twin.register
-def _attempt(arguments: args.Attempt, launch: Launch) -> Output:
+def _attempt(arguments: Attempt, launch: Launch) -> Output:
     dealer, found = _Dealer(arguments.table), []
     for unit in range(launch.first, launch.first + launch.units):
         row = arguments.table.known[unit // arguments.groups]
         rng = np.random.default_rng([arguments.seed, int(row[-1]), unit % arguments.groups, 1])
-        found.append(_disjoint(dealer.attempt(_union(row[:-1]), args.ATTEMPTS, rng)).sum())
+        found.append(_disjoint(dealer.attempt(_union(row[:-1]), ATTEMPTS, rng)).sum())
     return np.array(found)
 
 
 @twin.register
-def _sample(arguments: args.Sample, launch: Launch) -> Output:
+def _sample(arguments: Sample, launch: Launch) -> Output:
     dealer = _Dealer(arguments.table)
     units = range(launch.first, launch.first + launch.units)
     groups = [_group(arguments, dealer, unit, launch.game) for unit in units]
@@ -138,7 +140,7 @@ def _sample(arguments: args.Sample, launch: Launch) -> Output:
     return np.rint(_totals(np.hstack(groups), np.ones(len(unit)), unit, launch))
 
 
-def _group(plan: args.Sample, dealer: _Dealer, unit: int, game: Game) -> Masks:
+def _group(plan: Sample, dealer: _Dealer, unit: int, game: Game) -> Masks:
     """One group's complete deals, [slots, trials]."""
     row, group = plan.table.known[unit // plan.groups], unit % plan.groups
     trials = plan.trials // plan.groups + (group < plan.trials % plan.groups)

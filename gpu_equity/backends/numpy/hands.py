@@ -9,9 +9,11 @@ from gpu_equity.backends.numpy.twin import pot_shares, rate, twin, unused_cards
 from gpu_equity.cards import Masks, faulty_rows
 from gpu_equity.evaluator import reference
 from gpu_equity.games import Game
-from gpu_equity.kernels import arguments as args
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import rank_major_masks
+from gpu_equity.kernels.specs.evaluate import Evaluate, Versus
+from gpu_equity.kernels.specs.outlook import Outlook
+from gpu_equity.kernels.specs.sweep import SweepHands
 from gpu_equity_client.cards import UNKNOWN
 
 _MOST_PAIRS = 1 << 20
@@ -19,7 +21,7 @@ _Rating = tuple[reference.Values, reference.Values]
 
 
 @twin.register
-def _evaluate(arguments: args.Evaluate, launch: Launch) -> Output:
+def _evaluate(arguments: Evaluate, launch: Launch) -> Output:
     game, rows, size = launch.game, arguments.rows, arguments.board_size
     hole = arguments.holes[: rows * game.hole].reshape(rows, game.hole)
     board = arguments.boards[: rows * size].reshape(rows, size)
@@ -43,7 +45,7 @@ def _against_all(heroes: Masks, villains: Masks, board: Masks, game: Game) -> ND
 
 
 @twin.register
-def _sweep_hands(arguments: args.SweepHands, launch: Launch) -> Output:
+def _sweep_hands(arguments: SweepHands, launch: Launch) -> Output:
     """Every hero against every villain, with no sweep."""
     duel, game, channels, bins = arguments.duel, launch.game, arguments.channels, arguments.bins
     heroes, villains = rank_major_masks(duel.heroes), rank_major_masks(duel.villains)
@@ -79,7 +81,7 @@ def _sweep_hands(arguments: args.SweepHands, launch: Launch) -> Output:
 
 
 @twin.register
-def _versus(arguments: args.Versus, launch: Launch) -> Output:
+def _versus(arguments: Versus, launch: Launch) -> Output:
     rows = []
     for hand in range(launch.first, launch.first + launch.units):
         mine, rivals = arguments.strengths[:, [hand]], arguments.strengths
@@ -89,7 +91,7 @@ def _versus(arguments: args.Versus, launch: Launch) -> Output:
 
 
 @twin.register
-def _outlook(arguments: args.Outlook, launch: Launch) -> Output:
+def _outlook(arguments: Outlook, launch: Launch) -> Output:
     game, opponents, sums = launch.game, arguments.opponents, []
     for unit in range(launch.first, launch.first + launch.units):
         row = arguments.known[unit // arguments.groups]

@@ -12,10 +12,9 @@ from gpu_equity.cards import Cards, Masks, cards_of, masks_of, subsets
 from gpu_equity.control import checkpoint
 from gpu_equity.evaluator.reference import Values, pokervals, strengths
 from gpu_equity.games import GAMES
-from gpu_equity.kernels import arguments as args
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import rank_major_masks
-from gpu_equity.kernels.symbol_tasks import ROYAL_FLUSH, Task
+from gpu_equity.kernels.specs.symbols import ROYAL_FLUSH, Symbols, Task
 from gpu_equity_client.encodings import combo_index, combos
 
 _HOLDEM = GAMES["holdem"]
@@ -27,7 +26,7 @@ HOLDS = (combos() == np.arange(52)[:, None, None]).any(axis=2)
 
 
 @twin.register
-def _symbols(arguments: args.Symbols, launch: Launch) -> Output:
+def _symbols(arguments: Symbols, launch: Launch) -> Output:
     """A row's first lane gets its whole tally, where the kernel spreads it over the row's lanes."""
     parts = 1 << arguments.parts_log2
     rows = slice(launch.first * LANES // parts, (launch.first + launch.units) * LANES // parts)

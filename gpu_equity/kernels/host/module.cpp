@@ -8,35 +8,29 @@
 #include <optional>
 #include <vector>
 
-#include "variant.h"
-
 namespace nb = nanobind;
 
 namespace {
 
-struct Variant {
-    const char* name;
-    Runner (*find)(const char*, int);
-};
+// An entry point of variant.cpp. It runs `units` units of one launch on the calling thread.
+using Entry = void (*)(const void* arguments, unsigned long long units, void* shared, void* scratch);
 
-// Those that this processor can run, fastest first.
-std::vector<Variant> usable_variants() {
-    std::vector<Variant> variants;
+// The builds of the kernels that this processor can run, fastest first.
+nb::list usable_variants() {
+    nb::list variants;
 #ifdef X86_VARIANTS
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
         if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
-            variants.push_back({"avx512", find_avx512});
+            variants.append("avx512");
         }
-        variants.push_back({"avx2", find_avx2});
+        variants.append("avx2");
     }
 #endif
-    variants.push_back({"portable", find_portable});
+    variants.append("portable");
     return variants;
 }
-
-const std::vector<Variant> variants = usable_variants();
 
 // Integers stand for themselves, None for null, arrays for their address; tuples are flattened.
 // The caller's tuple keeps the arrays alive.
@@ -67,26 +61,20 @@ struct Aligned {
     ~Aligned() { ::operator delete(memory, LINE); }
 };
 
-void run(size_t variant, const char* kernel, int hole, nb::tuple arguments, uint64_t units,
-         size_t shared_bytes, size_t scratch_bytes, bool brief) {
-    Runner runner = variants.at(variant).find(kernel, hole);
-    if (!runner) throw nb::value_error("no such kernel");
+void run(uintptr_t entry, nb::tuple arguments, uint64_t units, size_t shared_bytes,
+         size_t scratch_bytes, bool brief) {
     std::vector<uint64_t> words;
     words.reserve(160);
     pack(arguments, words);
     std::optional<nb::gil_scoped_release> release;
     if (!brief) release.emplace();
     Aligned shared(shared_bytes), scratch(scratch_bytes);
-    runner(words.data(), units, shared.memory, scratch.memory);
+    reinterpret_cast<Entry>(entry)(words.data(), units, shared.memory, scratch.memory);
 }
 
 }  // namespace
 
 NB_MODULE(_native, module) {
     module.def("run", run);
-    module.def("variants", [] {
-        nb::list names;
-        for (const Variant& variant : variants) names.append(variant.name);
-        return names;
-    });
+    module.def("variants", usable_variants);
 }

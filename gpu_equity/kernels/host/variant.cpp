@@ -1,6 +1,4 @@
-// The kernels for one instruction set. CMake compiles this file once for each.
-#include "variant.h"
-
+// One file of src/kernels/, for one instruction set. CMake sets KERNEL_FILE and VARIANT.
 #if defined(LANES_AVX512) || defined(LANES_AVX2)
 #include <immintrin.h>
 #endif
@@ -8,7 +6,7 @@
 // Unnamed, so that the linker can never hand one build's code to another.
 namespace {
 
-#include "../src/all.h"
+#include KERNEL_FILE
 
 template <class Kernel, int K>
 void run_units(const void* arguments, u64 units, void* shared, void* scratch) {
@@ -19,9 +17,12 @@ void run_units(const void* arguments, u64 units, void* shared, void* scratch) {
 
 }  // namespace
 
-Runner FIND(const char* name, int hole) {
-#define MATCH(Kernel, K) \
-    if (hole == K && !__builtin_strcmp(name, #Kernel)) return run_units<Kernel, K>;
-    KERNELS(MATCH)
-    return nullptr;
-}
+// Exports `Sample_4_avx2` and the like, which backends/cpu.py looks up by name.
+#define EXPORT(Kernel, K, variant)                                                \
+    extern "C" __attribute__((visibility("default"))) void Kernel##_##K##_##variant( \
+        const void* arguments, u64 units, void* shared, void* scratch) {          \
+        run_units<Kernel, K>(arguments, units, shared, scratch);                  \
+    }
+#define EXPORT_EXPANDED(...) EXPORT(__VA_ARGS__)
+#define ENTRY(Kernel, K) EXPORT_EXPANDED(Kernel, K, VARIANT)
+KERNELS(ENTRY)

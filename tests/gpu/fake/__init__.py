@@ -15,8 +15,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
-from gpu_equity.kernels.source import SOURCE_FOLDER
-from tests.gpu.building import BUILD, build_library
+from tests.gpu.building import BUILD, build_library, for_each_kernel_file
 
 FOLDER = Path(__file__).parent
 NAME = "fake driver"
@@ -95,7 +94,7 @@ def build() -> Path:
     return build_library(
         "libcuda",
         {
-            FOLDER / "kernels.cpp": [[*traps, f"-I{SOURCE_FOLDER}"]],
+            FOLDER / "kernels.cpp": [traps, *for_each_kernel_file(*traps)],
             FOLDER / "warps.cpp": [["-O2", "-U_FORTIFY_SOURCE"]],  # which forbids changing stacks
             FOLDER / "driver.cpp": [["-O1"]],
         },

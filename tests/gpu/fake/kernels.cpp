@@ -1,7 +1,10 @@
-// The real entry points, and some faulty ones, compiled for the host.
+// The real entry points of one file of kernels, or else some faulty ones, compiled for the host.
 #include "simt.h"
 
-#include "device.cu"
-#include "faulty.cu"
-
+#ifdef KERNEL_FILE
+#include "platform/device.cu"
+#include KERNEL_FILE
 KERNELS(ENTRY)
+#else
+#include "faulty.cu"
+#endif

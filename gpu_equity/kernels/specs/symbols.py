@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from enum import IntEnum
+from typing import NamedTuple
+
+from gpu_equity.kernels.specs import U64
 
 ROYAL_FLUSH = 0x800EDCBA
 
@@ -35,3 +38,14 @@ class Task(IntEnum):
     def width(self) -> int:
         """The numbers in one row's tally."""
         return (2, 2, len(ENDINGS), len(ENDINGS), 1, 1, 2)[self]
+
+
+class Symbols(NamedTuple):
+    task: int
+    width: int
+    rows: int
+    parts_log2: int
+    holes: U64
+    boards: U64
+    draw_count: int
+    draws: U64

@@ -1,6 +1,6 @@
 // Who is at the table. A slot is a seat or, after the seats, a board.
 #pragma once
-#include "random.h"
+#include "poker/random.h"
 
 constexpr u32 MOST_SLOTS = 25;
 

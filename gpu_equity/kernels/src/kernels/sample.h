@@ -6,7 +6,7 @@
 // preserve the true distribution, so every board is an unbiased trial however slowly the chain
 // mixes. Trials within a group are correlated, so errors are taken between groups.
 #pragma once
-#include "showdown.h"
+#include "poker/showdown.h"
 
 struct Sample {
     Header header;
@@ -199,3 +199,7 @@ struct Attempt {
         if (team.rank == 0) ((u64*)header.out)[unit - header.first] = found;
     }
 };
+
+#define KERNELS(X) \
+    X(Attempt, 2) X(Attempt, 4) X(Attempt, 5) X(Attempt, 6) \
+    X(Sample, 2) X(Sample, 4) X(Sample, 5) X(Sample, 6)

@@ -1,6 +1,6 @@
 // Sets of cards. Bit 16 * suit + rank stands for a card, so a suit's ranks are one field.
 #pragma once
-#include "tables.h"
+#include "poker/tables.h"
 
 constexpr u32 SUIT_RANKS = 0x1fff;
 

@@ -6,9 +6,9 @@
 // against the villain's worse, equal and better lows. Two-card hands get the same figures from a
 // `PairLadder`. A unit is one runout of one row.
 #pragma once
-#include "blockers.h"
-#include "gains.h"
-#include "pair_ladder.h"
+#include "poker/blockers.h"
+#include "poker/gains.h"
+#include "poker/pair_ladder.h"
 
 // What the two sweep kernels share. It is their last argument.
 struct Duel {
@@ -365,3 +365,7 @@ struct SweepHands {
         }
     }
 };
+
+#define KERNELS(X) \
+    X(SweepHands, 2) X(SweepHands, 4) X(SweepHands, 5) X(SweepHands, 6) \
+    X(SweepRanges, 2) X(SweepRanges, 4) X(SweepRanges, 5) X(SweepRanges, 6)

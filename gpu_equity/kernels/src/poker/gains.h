@@ -4,7 +4,7 @@
 // that was ahead or level and ends behind. Rivals are kept as bit sets, one for each level and
 // one for each card, so a word compares a hand with 64 of them.
 #pragma once
-#include "pair_ladder.h"
+#include "poker/pair_ladder.h"
 
 struct Gains {
     enum Stage : u32 { END, NOW };
@@ -15,7 +15,7 @@ struct Gains {
     u64* holders;  // [card][word]
     u32* end_rows;  // for each hero, its level's first cell at the end, or BLOCKED
 
-    // kernels/arguments.py mirrors the size.
+    // kernels/specs/ mirrors the size.
     explicit FN Gains(u8* memory) : holders((u64*)memory), end_rows((u32*)(holders + CARDS * WORDS)) {}
 
     // Takes over the grid of a ladder that has just placed both sides. A level's row gets the set

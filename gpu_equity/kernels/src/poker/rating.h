@@ -4,7 +4,7 @@
 // table, and a seat reads one entry of it for each pair of its hole cards: 1, 6, 10 or 15 reads
 // from the same three cache lines.
 #pragma once
-#include "cards.h"
+#include "poker/cards.h"
 
 FN void order(Vec& a, Vec& b) {
     Vec least = smaller(a, b);

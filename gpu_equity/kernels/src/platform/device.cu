@@ -4,7 +4,7 @@
 // units of uneven cost keep every warp busy. Blocks are small and their warps never wait for each
 // other.
 #define ON_DEVICE
-#include "all.h"
+#include "platform/team.h"
 
 constexpr u32 MOST_THREADS = 128;
 

@@ -3,9 +3,9 @@
 // A lane deals one runout, and then `opponents` hands on it. A unit's output is [4][LANES], sums
 // in quarters of a pot: won at the end, its square, won if no more cards came, and gained.
 #pragma once
-#include "random.h"
-#include "rating.h"
-#include "team.h"
+#include "platform/team.h"
+#include "poker/random.h"
+#include "poker/rating.h"
 
 struct Outlook {
     Header header;
@@ -61,3 +61,5 @@ struct Outlook {
         return high + pick((mine | rival) > 0xffff, halves(mine >> 16, rival >> 16), high);
     }
 };
+
+#define KERNELS(X) X(Outlook, 4) X(Outlook, 5) X(Outlook, 6)

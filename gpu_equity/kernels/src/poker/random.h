@@ -1,6 +1,6 @@
 // Random numbers that depend only on the seed and on a stream's number.
 #pragma once
-#include "cards.h"
+#include "poker/cards.h"
 
 // SplitMix64's finaliser, a bijection.
 FN u64 mix(u64 x) {

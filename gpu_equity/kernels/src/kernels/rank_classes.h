@@ -5,7 +5,7 @@
 // up to 2.6 million boards, and on the flop some 300 for 990. Lanes take the multisets of ranks,
 // and a team takes one deal of the ranges at a time.
 #pragma once
-#include "showdown.h"
+#include "poker/showdown.h"
 
 struct RankClasses {
     Header header;
@@ -204,3 +204,5 @@ struct RankClasses {
         tallies[FIELDS + field] += (amount >> 16) + (lower >> 16);
     }
 };
+
+#define KERNELS(X) X(RankClasses, 2) X(RankClasses, 4) X(RankClasses, 5) X(RankClasses, 6)

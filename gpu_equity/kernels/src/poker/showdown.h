@@ -1,11 +1,11 @@
 // Each lane's seats and tallies, shared by sampling and enumeration.
 #pragma once
-#include "pot.h"
-#include "rating.h"
-#include "table.h"
-#include "team.h"
+#include "platform/team.h"
+#include "poker/pot.h"
+#include "poker/rating.h"
+#include "poker/table.h"
 
-// A slot's words begin with its cards and its Hand. kernels/arguments.py mirrors the sizes.
+// A slot's words begin with its cards and its Hand. kernels/specs/ mirrors the sizes.
 template <int K>
 struct Slot : Words {
     static constexpr u32 LO = 0, HI = 1, PACKED = 2, HAND_END = PACKED + Hand<K>::PACKED;

@@ -4,14 +4,14 @@
 // the board's flush suit. So the at most 364 kinds are ranked, not the hands. The villain's weight
 // is then entered in a grid by level and by card, and summed up the levels.
 #pragma once
-#include "ladder.h"
+#include "poker/ladder.h"
 
 struct PairLadder {
     // A column for each card, one for all, and one that stays 0.
     static constexpr u32 TOTAL = 52, EMPTY = 53, COLUMNS = 56;
     static constexpr u32 KINDS = 4 * ROW_WIDTH, NO_KIND = ROW_WIDTH - 1;  // no pair has that number
     static constexpr u32 CELLS = (MOST_LEVELS + 1) * COLUMNS;
-    static constexpr u32 BYTES = 8 * CELLS + 4 * KINDS;  // kernels/arguments.py mirrors it
+    static constexpr u32 BYTES = 8 * CELLS + 4 * KINDS;  // kernels/specs/ mirrors it
 
     // Once filled, [level][card] holds the weight of all weaker levels, less twice that which
     // holds the card. So two cells add up to twice the weaker weight that a hand leaves.

@@ -1,7 +1,7 @@
 // Two lists of combos, rated on one board and grouped by strength, weakest first.
 #pragma once
-#include "rating.h"
-#include "team.h"
+#include "platform/team.h"
+#include "poker/rating.h"
 
 // Rates `count` combos. A combo that holds a `taken` card gets 0. Writes whole Vecs.
 template <int K>
@@ -31,7 +31,7 @@ struct Side {
     Rung* rungs;   // the combos that the board leaves, by level
     u32* ends;     // level l is rungs[ends[l - 1]] up to rungs[ends[l]]; ends[-1] is 0
 
-    // kernels/arguments.py mirrors the size.
+    // kernels/specs/ mirrors the size.
     static FN u64 bytes(u64 count) { return ((count + 63) & ~63ull) * (sizeof(Rung) + 5); }
 
     FN Side(const u64* combos, u32 count, u8* memory, u32* ends)

@@ -5,7 +5,7 @@
 //     for (u32 at = team.rank; at < n; at += Team::SPAN)   // items at + lane_numbers(), as a Vec
 //     for (u32 i = team.rank; i < n; i += Team::SIZE)      // item i, in scalar code
 #pragma once
-#include "lanes.h"
+#include "platform/lanes.h"
 
 constexpr u32 LANES = 32;
 

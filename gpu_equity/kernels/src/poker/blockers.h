@@ -4,8 +4,8 @@
 // that holding each two of them, and so on. Weights are integers, so the sum is exact and the
 // order of additions is free. The last term, the very same combo, is left to the caller.
 #pragma once
-#include "tables.h"
-#include "team.h"
+#include "platform/team.h"
+#include "poker/tables.h"
 
 template <int K>
 struct Blockers {

@@ -1,6 +1,6 @@
 // Dividing one pot. Show it every contender's rating, close it, then ask for each one's share.
 #pragma once
-#include "tables.h"
+#include "poker/tables.h"
 
 template <int K>
 struct Pot {

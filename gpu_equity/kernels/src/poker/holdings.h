@@ -3,7 +3,7 @@
 // Once the board is known, only a card's rank matters, and whether it is of the suit that the
 // board holds three of. So some 1,000 holdings fall into 338 kinds, or 91 with no such suit.
 #pragma once
-#include "rating.h"
+#include "poker/rating.h"
 
 // A kind of card is five bits: its rank, and one for the board's suit. A holding has two kinds.
 constexpr u32 LOW_SUITED = 16, HIGH_SUITED = 16 << 5;

@@ -1,7 +1,7 @@
 // Rating given hands.
 #pragma once
-#include "rating.h"
-#include "team.h"
+#include "platform/team.h"
+#include "poker/rating.h"
 
 // A unit rates UNIT_ROWS rows. The output is [3][rows padded to whole teams]: pokerval, strength
 // and low. A row with too few cards, a duplicate or a card not in the deck gets strength 0.
@@ -112,3 +112,7 @@ struct Versus {
         }
     }
 };
+
+#define KERNELS(X) \
+    X(Evaluate, 2) X(Evaluate, 4) X(Evaluate, 5) X(Evaluate, 6) \
+    X(Versus, 2)

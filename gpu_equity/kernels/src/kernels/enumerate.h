@@ -3,7 +3,7 @@
 // A lane takes one deal and every `split`-th runout. Its counts are integers; they are weighted
 // and summed in a fixed order, so the doubles are the same on every machine.
 #pragma once
-#include "showdown.h"
+#include "poker/showdown.h"
 
 struct Enumerate {
     Header header;
@@ -112,3 +112,5 @@ struct Enumerate {
         showdown.played() = played;
     }
 };
+
+#define KERNELS(X) X(Enumerate, 2) X(Enumerate, 4) X(Enumerate, 5) X(Enumerate, 6)

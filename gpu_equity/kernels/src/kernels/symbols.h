@@ -1,7 +1,7 @@
 // WinHoldem's tallies over the unseen cards. backends/numpy/symbols.py is the plain twin.
 #pragma once
-#include "holdings.h"
-#include "team.h"
+#include "platform/team.h"
+#include "poker/holdings.h"
 
 // Final hands by category, and the best of them.
 struct Endings {
@@ -19,7 +19,7 @@ struct Endings {
 
 // A lane works on one row, or on every `parts`-th of its draws: the ways to finish its board.
 // Lane l of unit u is item u * LANES + l, of row item / parts. The unit's output is
-// [the task's width][LANES], with the columns that kernels/symbol_tasks.py names.
+// [the task's width][LANES], with the columns that kernels/specs/symbols.py names.
 struct Symbols {
     enum Task : u64 { OUTS, HOLDINGS, RUN, RON, RUN_NUTS, RON_NUTS, HEADS_UP };
     static constexpr u32 ROYAL_FLUSH = 0x800edcba;
@@ -178,3 +178,5 @@ struct Symbols {
         return which ? pair ^ lowest_card(pair) : lowest_card(pair);
     }
 };
+
+#define KERNELS(X) X(Symbols, 2)

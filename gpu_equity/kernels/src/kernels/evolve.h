@@ -8,9 +8,9 @@
 //
 // All units add to one output, [classes][2]: trials, and chips returned in units of 1 / POT.
 #pragma once
-#include "random.h"
-#include "rating.h"
-#include "team.h"
+#include "platform/team.h"
+#include "poker/random.h"
+#include "poker/rating.h"
 
 struct Evolve {
     static constexpr u32 MOST_POOL = 12;
@@ -167,3 +167,5 @@ struct Evolve {
         }
     }
 };
+
+#define KERNELS(X) X(Evolve, 2) X(Evolve, 4) X(Evolve, 5) X(Evolve, 6)
