@@ -9,10 +9,14 @@ from itertools import islice, tee
 import numpy as np
 
 from gpu_equity.backends.scheduler import Scheduler
+from gpu_equity.engine.totals import Floats, add_in_order
 from gpu_equity.kernels.launch import MOST_OUTPUT, Launch, Output
 from gpu_equity.limits import Limits
 from gpu_equity.ranges import Expander
 from gpu_equity_client.results import EquityWarning
+
+Report = Callable[[float], None]
+"""Takes the share of the work that is done."""
 
 
 @dataclass
@@ -51,6 +55,21 @@ class Core:
     def slices(self, launch: Launch) -> Iterator[Output]:
         """Run a launch of any size, and give the outputs of its slices."""
         return self.scheduler.run(launch.slices(self.scheduler.slice_cost))
+
+    def total(
+        self, launch: Launch, report: Report | None = None, part: int = 0, parts: int = 1
+    ) -> Floats:
+        """The sum of a launch's rows. For ``report``, it is launch ``part`` of ``parts``."""
+        if launch.units == 1:
+            only: Floats = self.scheduler.run_one(launch)[0]
+            return only
+        total, done = None, 0
+        for rows in self.slices(launch):
+            total, done = add_in_order(total, rows), done + len(rows)
+            if report:
+                report((part + done / launch.units) / parts)
+        assert total is not None
+        return total
 
     def rows(
         self, count: int, launch_for: Callable[[slice], Launch]

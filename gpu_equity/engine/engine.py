@@ -13,7 +13,7 @@ from gpu_equity.backends import Backend, open_backend
 from gpu_equity.backends.scheduler import Scheduler
 from gpu_equity.cards import card_fault, cards_of, read_cards
 from gpu_equity.control import Control
-from gpu_equity.engine import evaluation, per_hand, seating, solver_forms
+from gpu_equity.engine import evaluation, next_card, per_hand, seating, solver_forms
 from gpu_equity.engine.batch import Batch
 from gpu_equity.engine.batch_input import read_batch
 from gpu_equity.engine.chain import SAMPLER_VERSION
@@ -282,7 +282,7 @@ class Engine:
             check_pot(pot)
             seated = seat(core, ranges, get_game(game), board, dead, reading)
             stop = read_stop(core, method, trials, target_stderr, seed, seated.table.free)
-            return per_hand.next_card_equities(core, seated, method, stop)
+            return next_card.next_card_equities(core, seated, method, stop)
 
     def range_equities(
         self, weights: ArrayInput, boards: CardsInput | None = None, *, timeout: float | None = None

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from gpu_equity.engine import matchups
-from gpu_equity.engine.core import Core
+from gpu_equity.engine.core import Core, Report
 from gpu_equity.engine.enumeration import Enumeration, listed_ranges, plan_enumeration
 from gpu_equity.engine.pots import Pots
-from gpu_equity.engine.sweep import RangeSweep, can_sweep, sweep_cost
+from gpu_equity.engine.sweep import can_sweep, sweep_cost, sweep_totals
 from gpu_equity.engine.table import Table, no_deal
-from gpu_equity.engine.totals import Floats, Outcome, add_in_order, pots_won
-from gpu_equity.kernels.launch import Launch
-
-Report = Callable[[float], None]
-"""Takes the share of the work that is done."""
+from gpu_equity.engine.totals import Outcome, pots_won
 
 _BYTES_A_LISTED_COMBO = 80  # its masks, weight and twin, and a team's scratch memory
 
@@ -61,8 +56,7 @@ def solve_exactly(
     if plan.algorithm == "table":
         totals = [matchups.totals(table.whole(0), table.whole(1))]
     elif plan.algorithm == "sweep":
-        sweep = RangeSweep(table)
-        swept = sweep.totals(_sum(core, sweep.launch, report))
+        swept = sweep_totals(core, table, report)
         if swept is None:
             plan = ExactPlan(enumeration.algorithm, enumeration.cost, enumeration)
             return solve_exactly(core, table, plan, pots, report)
@@ -70,7 +64,7 @@ def solve_exactly(
     else:
         ranges, known = listed_ranges(table), table.known_row()
         launches = [enumeration.launch(table, ranges, known, eligible) for eligible in layers]
-        totals = [_sum(core, each, report, done, len(layers)) for done, each in enumerate(launches)]
+        totals = [core.total(each, report, done, len(layers)) for done, each in enumerate(launches)]
 
     weight = float(totals[0][0])
     if not weight > 0:
@@ -82,18 +76,3 @@ def solve_exactly(
         won = [amount * share for amount, share in zip(pots.amounts, shares, strict=True)]
         outcome.chips, outcome.chips_stderr = sum(won, pots.returned), np.zeros(table.seats)
     return outcome
-
-
-def _sum(
-    core: Core, launch: Launch, report: Report | None, part: int = 0, parts: int = 1
-) -> Floats:
-    if launch.units == 1:
-        only: Floats = core.scheduler.run_one(launch)[0]
-        return only
-    total, done = None, 0
-    for rows in core.slices(launch):
-        total, done = add_in_order(total, rows), done + len(rows)
-        if report:
-            report((part + done / launch.units) / parts)
-    assert total is not None
-    return total

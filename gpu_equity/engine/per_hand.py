@@ -1,9 +1,8 @@
-"""A table's equity taken apart: by the hands of seat 0, and by the next card."""
+"""A table's equity for each hand of seat 0."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +21,8 @@ from gpu_equity.engine.totals import Floats, Outcome, pots_won
 from gpu_equity.games import Game
 from gpu_equity.kernels.specs.sample import ATTEMPTS
 from gpu_equity.ranges import Range
-from gpu_equity_client.errors import ImpossibleDealError, InvalidInputError
-from gpu_equity_client.results import HandEquities, NextCardEquities
+from gpu_equity_client.errors import ImpossibleDealError
+from gpu_equity_client.results import HandEquities
 
 _HEADS_UP_WORTH = 3e10  # nanoseconds that ``auto`` will spend to be exact heads-up
 _ALL_TRIALS = 2 * 10**8  # by default a wide range's hands share about this many
@@ -157,42 +156,6 @@ def _weight_units(acceptance: float, hits: int) -> int:
 def _equities(outcome: Outcome, table: Table) -> Floats:
     equities: Floats = pots_won(outcome.totals, table.game) / outcome.totals[0]
     return equities
-
-
-def next_card_equities(core: Core, seating: Seating, method: str, stop: Stop) -> NextCardEquities:
-    """``Engine.next_card_equities``."""
-    table = seating.table.narrowed()
-    if table.board.combos or not table.board.needs:
-        raise InvalidInputError("equity by next card needs a board of 0 to 4 known cards")
-    cards, equity, stderr, masses, starts = [], [], [], [], set()
-    for card in table.free_cards():
-        board = Slot(table.board.known | 1 << card, None, table.board.needs - 1)
-        try:
-            dealt = table.replacing(table.seats, board).narrowed()
-            outcome = solve(core, dealt, method, replace(stop, row=card), cheap=CHEAP / 4)
-        except ImpossibleDealError:
-            continue
-        if outcome.starts == "exact" and len(dealt.ranges) > 1:  # the plan's estimate is rough
-            units = _weight_units(outcome.mass / unclashed_mass(dealt), 16 * _WEIGHT_HITS)
-            fits = acceptances(core, dealt, dealt.known_row(card), units, stop.seed)[0]
-            outcome.mass = fits * unclashed_mass(dealt) or outcome.mass
-        cards.append(card)
-        equity.append(_equities(outcome, table))
-        stderr.append(np.zeros(table.seats) if outcome.stderr is None else outcome.stderr)
-        masses.append(outcome.mass)
-        starts.add(outcome.starts)
-    if not cards:
-        raise no_deal()
-    return NextCardEquities(
-        np.array(cards, np.uint8),
-        np.array(masses) / sum(masses),
-        np.array(equity),
-        np.array(stderr),
-        starts == {""},
-        stop.seed,
-        core.backend,
-        seating.warnings + [SMC_WARNING] * ("smc" in starts),
-    )
 
 
 def filter_equities(

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, subsets
-from gpu_equity.engine.core import Core
+from gpu_equity.engine.core import Core, Report
 from gpu_equity.engine.suits import collapse, symmetries
 from gpu_equity.engine.table import Combos, Table
 from gpu_equity.engine.totals import Floats
@@ -80,6 +80,12 @@ def board_rows(boards: Masks, dead: int, game: Game) -> Masks:
     rows = suit_major_masks(np.stack([boards, boards | np.uint64(dead)], axis=1))
     rows[:, 1] |= np.uint64(out_of_deck(game))
     return rows
+
+
+def sweep_totals(core: Core, table: Table, report: Report | None) -> Floats | None:
+    """A heads-up table's row of totals, or ``None`` as in ``RangeSweep.totals``."""
+    sweep = RangeSweep(table)
+    return sweep.totals(core.total(sweep.launch, report))
 
 
 class RangeSweep:

@@ -1,0 +1,55 @@
+"""A table's equity after each card that can come next."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gpu_equity.engine.chain import acceptances
+from gpu_equity.engine.core import Core
+from gpu_equity.engine.sampling import Stop, unclashed_mass
+from gpu_equity.engine.seating import Seating
+from gpu_equity.engine.solve import CHEAP, SMC_WARNING, solve
+from gpu_equity.engine.table import Slot, no_deal
+from gpu_equity.engine.totals import pots_won
+from gpu_equity.kernels.specs.sample import ATTEMPTS
+from gpu_equity_client.errors import ImpossibleDealError, InvalidInputError
+from gpu_equity_client.results import NextCardEquities
+
+
+def next_card_equities(core: Core, seating: Seating, method: str, stop: Stop) -> NextCardEquities:
+    """``Engine.next_card_equities``."""
+    table = seating.table.narrowed()
+    if table.board.combos or not table.board.needs:
+        raise InvalidInputError("equity by next card needs a board of 0 to 4 known cards")
+    cards, equity, stderr, masses, starts = [], [], [], [], set()
+    for card in table.free_cards():
+        board = Slot(table.board.known | 1 << card, None, table.board.needs - 1)
+        try:
+            dealt = table.replacing(table.seats, board).narrowed()
+            outcome = solve(core, dealt, method, replace(stop, row=card), cheap=CHEAP / 4)
+        except ImpossibleDealError:
+            continue
+        if outcome.starts == "exact" and len(dealt.ranges) > 1:  # the plan's estimate is rough
+            units = min(math.ceil(65536 * unclashed_mass(dealt) / outcome.mass / ATTEMPTS), 512)
+            fits = acceptances(core, dealt, dealt.known_row(card), units, stop.seed)[0]
+            outcome.mass = fits * unclashed_mass(dealt) or outcome.mass
+        cards.append(card)
+        equity.append(pots_won(outcome.totals, table.game) / outcome.totals[0])
+        stderr.append(np.zeros(table.seats) if outcome.stderr is None else outcome.stderr)
+        masses.append(outcome.mass)
+        starts.add(outcome.starts)
+    if not cards:
+        raise no_deal()
+    return NextCardEquities(
+        np.array(cards, np.uint8),
+        np.array(masses) / sum(masses),
+        np.array(equity),
+        np.array(stderr),
+        starts == {""},
+        stop.seed,
+        core.backend,
+        seating.warnings + [SMC_WARNING] * ("smc" in starts),
+    )
