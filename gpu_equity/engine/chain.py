@@ -22,9 +22,6 @@ from gpu_equity.kernels.launch import LANES, Launch
 from gpu_equity.kernels.specs.sample import ATTEMPTS, Attempt, Sample
 from gpu_equity.kernels.specs.table import FIELDS, LANE_BOARDS, showdown_bytes
 
-SAMPLER_VERSION = 1
-"""Raise this whenever a seed stops giving the same bits."""
-
 LARGEST_GROUP = LANES * LANE_BOARDS
 
 _DRAW_COST = 2.5  # of one combo, in nanoseconds

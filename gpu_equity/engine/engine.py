@@ -16,7 +16,6 @@ from gpu_equity.control import Control
 from gpu_equity.engine import evaluation, next_card, per_hand, seating, solver_forms
 from gpu_equity.engine.batch import Batch
 from gpu_equity.engine.batch_input import read_batch
-from gpu_equity.engine.chain import SAMPLER_VERSION
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.features import features
 from gpu_equity.engine.pots import check_pot, side_pots
@@ -26,7 +25,7 @@ from gpu_equity.games import get_game
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.limits import Limits
 from gpu_equity.ranges import Expander
-from gpu_equity.version import VERSION
+from gpu_equity.version import SAMPLER_VERSION, VERSION
 from gpu_equity_client import results
 from gpu_equity_client.errors import DeviceLostError
 from gpu_equity_client.inputs import (

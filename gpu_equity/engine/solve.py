@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from functools import cache
 
-from gpu_equity.engine.chain import SAMPLER_VERSION, plan_chain
+from gpu_equity.engine.chain import plan_chain
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.enumeration import showdown_cost
 from gpu_equity.engine.exact import plan_exact, solve_exactly
@@ -20,6 +20,7 @@ from gpu_equity.engine.totals import Outcome, pots_won
 from gpu_equity.evaluator.tables import POT
 from gpu_equity.games import Game
 from gpu_equity.kernels.specs.table import ASIDE, FIELDS, FIRST_CATEGORY, TIES, WINS
+from gpu_equity.version import SAMPLER_VERSION
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import as_integer, as_seed
 from gpu_equity_client.results import (

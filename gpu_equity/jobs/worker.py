@@ -7,9 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from gpu_equity.engine.chain import SAMPLER_VERSION
 from gpu_equity.engine.engine import Engine
-from gpu_equity.version import VERSION
+from gpu_equity.version import SAMPLER_VERSION, VERSION
 from gpu_equity_client.errors import BackendError, DeviceLostError
 
 T = TypeVar("T")
