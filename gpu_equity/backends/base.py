@@ -35,3 +35,5 @@ class Backend:
     """Work this small runs on the caller's thread: handing it over would cost more."""
     reference: bool = False
     """Whether it is the slow, plain reference, which takes no algorithmic short cuts."""
+    shares_launches: bool = False
+    """Whether small calls finish sooner when made concurrently, because they share launches."""

@@ -260,7 +260,8 @@ def open_cuda(indices: Sequence[int] | None, memory_limit: int) -> Backend:
         raise BackendError(f"CUDA does not work here: {error}") from error
     if not devices:
         raise BackendError("no GPU is visible")
-    return Backend("cuda", devices, slice_cost=4e9, inline_cost=-1)  # only its owner uses a GPU
+    # Only its owner thread uses a GPU, so nothing runs inline.
+    return Backend("cuda", devices, slice_cost=4e9, inline_cost=-1, shares_launches=True)
 
 
 def _checked(index: int, memory_limit: int) -> CudaDevice:

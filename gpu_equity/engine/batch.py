@@ -152,7 +152,7 @@ class Batch:
     def _run_singly(self, numbers: list[int]) -> None:
         """Rows that need a plan of their own. On a GPU, concurrent calls share launches."""
         found: Iterator[list[EquityWarning]]
-        if self._core.scheduler.backend.inline_cost or self._core.reference or len(numbers) < 2:
+        if not self._core.scheduler.backend.shares_launches or len(numbers) < 2:
             found = map(self._run_row, numbers)
         else:
             found = self._run_together(numbers)

@@ -46,7 +46,8 @@ def cluster_engine(cluster: Cluster | str, *, limits: Limits | None = None) -> I
         slice_cost, reference = connected.call(_capacity)
         # Twice what the workers need now, so that some can join later.
         devices = [_Courier(connected)] * (2 * TASKS_PER_WORKER * max(connected.workers(), 1))
-        backend = Backend("numpy" if reference else "dask", devices, slice_cost, 0, reference)
+        name = "numpy" if reference else "dask"
+        backend = Backend(name, devices, slice_cost, 0, reference, shares_launches=not reference)
         with Engine(backend, limits=limits) as engine:
             try:
                 yield engine
