@@ -8,17 +8,30 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, get_origin, get_type_hints
+from typing import Any, TypeVar, get_origin, get_type_hints
 
 from gpu_equity_client.errors import InvalidInputError
 
-FORMAT, FORMAT_VERSION = "gpu-equity-job", 1
+FORMAT, FORMAT_VERSION = "gpu-equity-job", 2
 MANIFEST = "_manifest.json"
 """Readers of Parquet folders skip names that begin with an underscore or a dot."""
 
 _LONGEST_TEXT = 1000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class PartSpan:
+    """Consecutive parts, made by another version of the sampler than the one that began the job."""
+
+    first: int
+    last: int
+    """Inclusive."""
+    sampler_version: int
+    written_by: str
 
 
 @dataclass
@@ -36,12 +49,40 @@ class Manifest:
     sampler: str
     """``kernels`` for the cuda and cpu back ends, which give the same bits; or ``numpy``."""
     sampler_version: int
+    """This and ``written_by`` describe the run that began the job."""
     written_by: str
     complete: bool = False
     rows: int = 0
     """This and the next two are 0 until the job is complete."""
     parts: int = 0
     bad_rows: int = 0
+    other_samplers: list[PartSpan] = field(default_factory=list)
+    """The parts that ``sampler_version`` did not make, in order."""
+
+    def sampler_version_of(self, part: int) -> int:
+        """The version of the sampler that made the part with this number."""
+        for span in self.other_samplers:
+            if span.first <= part <= span.last:
+                return span.sampler_version
+        return self.sampler_version
+
+    def with_part(self, part: int, run: Manifest) -> Manifest:
+        """This manifest, with the record that ``run`` makes a part, or makes it again."""
+        if self.seed is None or self.sampler_version_of(part) == run.sampler_version:
+            return self
+        pieces = [replace(span, last=min(span.last, part - 1)) for span in self.other_samplers]
+        if run.sampler_version != self.sampler_version:
+            pieces.append(PartSpan(part, part, run.sampler_version, run.written_by))
+        pieces += [replace(span, first=max(span.first, part + 1)) for span in self.other_samplers]
+        spans: list[PartSpan] = []
+        for piece in pieces:
+            if piece.first > piece.last:
+                continue
+            if spans and replace(spans[-1], first=spans[-1].last + 1, last=piece.last) == piece:
+                spans[-1] = replace(spans[-1], last=piece.last)
+            else:
+                spans.append(piece)
+        return replace(self, other_samplers=spans)
 
     def as_json(self) -> str:
         """The file's text."""
@@ -63,12 +104,11 @@ class Manifest:
             )
 
     def require_same_sampler(self, asked: Manifest, folder: Path) -> None:
-        """Refuse to add parts that an unbroken run would have sampled differently."""
-        there, now = (f"{each.sampler} version {each.sampler_version}" for each in (self, asked))
-        if self.seed is not None and there != now:
+        """Refuse to mix the ``numpy`` back end's samples with those of the kernels."""
+        if self.seed is not None and self.sampler != asked.sampler:
             raise InvalidInputError(
-                f"{folder} was begun by {self.written_by} with the sampler {there}, and this run "
-                f"has {now}; finish it with that release and back end, or use another folder"
+                f"{folder} was begun with the sampler {self.sampler}, and this run has "
+                f"{asked.sampler}; finish it on the back end that began it, or use another folder"
             )
 
     def _identity(self) -> dict[str, Any]:
@@ -94,11 +134,21 @@ def read_manifest(folder: str | Path) -> Manifest:
             f"{path} has format version {version}, and this release "
             f"reads up to {FORMAT_VERSION}; upgrade gpu-equity"
         )
-    for name, kind in get_type_hints(Manifest).items():
-        wanted = dict if get_origin(kind) is dict else kind
-        if name not in stored or not isinstance(stored[name], wanted):
+    if version == 1:  # one sampler made every part
+        stored["other_samplers"] = []
+    manifest = _read_fields(Manifest, stored, path)
+    manifest.other_samplers = [_read_fields(PartSpan, x, path) for x in stored["other_samplers"]]
+    return manifest
+
+
+def _read_fields(record: type[T], stored: object, path: Path) -> T:
+    """Build a dataclass from a JSON object, checking its fields' types and ignoring other keys."""
+    given, kinds = stored if isinstance(stored, dict) else {}, get_type_hints(record)
+    for name, kind in kinds.items():
+        wanted = get_origin(kind) if get_origin(kind) in (dict, list) else kind
+        if name not in given or not isinstance(given[name], wanted):
             raise InvalidInputError(f"{path} is damaged: its field {name} is missing or wrong")
-    return Manifest(**{field.name: stored[field.name] for field in fields(Manifest)})
+    return record(**{name: given[name] for name in kinds})
 
 
 def recorded(text: str | None) -> str | None:

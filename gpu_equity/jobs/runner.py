@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, TypeGuar
 import pyarrow as pa
 
 from gpu_equity.engine.engine import Engine
-from gpu_equity.jobs.manifest import Manifest
+from gpu_equity.jobs.manifest import MANIFEST, Manifest
 from gpu_equity.jobs.store import Store
 from gpu_equity.version import VERSION
 from gpu_equity_client.inputs import as_integer, as_seed
@@ -177,7 +177,9 @@ class _Run:
     def keep(self, number: int, part: Part, computed: Computed) -> None:
         """Write a part."""
         summary, (table, warnings) = self._summary, computed
-        # Not sooner, so that a request that the engine refuses does not claim the folder.
+        self._manifest = self._manifest.with_part(number, self._asked)
+        # Not sooner, so that a request that the engine refuses does not claim the folder. Not
+        # later, so that a kill cannot leave a part that is credited to the wrong sampler.
         self._record(complete=False, rows=0, parts=0, bad_rows=0)
         self._store.write_part(number, table)
         summary.warnings = list(dict.fromkeys(summary.warnings + warnings))[:_MOST_WARNINGS]
@@ -187,6 +189,13 @@ class _Run:
         """Mark the job complete."""
         done = self._summary
         self._record(complete=True, rows=done.rows, parts=done.parts, bad_rows=done.bad_rows)
+        versions = sorted(set(map(self._manifest.sampler_version_of, range(done.parts))))
+        if len(versions) > 1:
+            message = (
+                f"sampler versions {' and '.join(map(str, versions))} made the parts, so the seed "
+                f"alone does not repeat this job; {MANIFEST} records which made each part"
+            )
+            done.warnings.append(EquityWarning("mixed_samplers", message))
         self._report(1, 0, skipped=False)
         return done
 

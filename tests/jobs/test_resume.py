@@ -1,19 +1,25 @@
 """A job's folder: resuming it, refusing to mix jobs in it, and opening a stored one."""
 
 import json
+import random
 import shutil
 import subprocess
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import pytest
 
 from gpu_equity import InvalidInputError
 from gpu_equity.jobs import read_manifest, run_batch, run_table
+from gpu_equity.jobs.manifest import FORMAT_VERSION
 from gpu_equity.jobs.store import Store
+from gpu_equity.version import SAMPLER_VERSION
 from tests.jobs.helpers import COMMAND, files_of, read_rows, wait_until, write_situations
 
 STORED = Path(__file__).parent / "stored"
 OPTIONS = {"game": "plo4", "trials": 500, "seed": 3, "part_rows": 4}
+SAMPLED = {"game": "plo4", "method": "sample", "trials": 500}
 
 
 @pytest.fixture
@@ -89,13 +95,13 @@ def test_other_refusals(engine, reference, source, folder, tmp_path):
         refused("another run")
     (folder / "part-00000001.parquet").unlink()
     refused("sampler kernels", on=reference)
-    edit_manifest(folder, sampler_version=0)
-    refused("version 0")
     write_situations(source, 11)
     refused("the input is not the situations.csv")
+    edit_manifest(folder, other_samplers=[{"first": 0}])
+    refused("damaged: its field last")
     edit_manifest(folder, rows="many")
     refused("damaged")
-    edit_manifest(folder, format_version=2)
+    edit_manifest(folder, format_version=FORMAT_VERSION + 1)
     refused("upgrade")
 
 
@@ -115,3 +121,60 @@ def test_a_table_of_format_1_opens_and_resumes(engine, tmp_path):
     (folder / "part-00000001.parquet").unlink()
     assert run_table("preflop", folder, on=engine, names=["strength"]).resumed_parts == 1
     assert read_rows(folder) == rows
+
+
+def versions_of(folder, parts=5):
+    return list(map(read_manifest(folder).sampler_version_of, range(parts)))
+
+
+def test_a_sampled_job_that_sampler_1_left_unfinished_resumes(api, tmp_path):
+    folder = Path(shutil.copytree(STORED / "unfinished-1", tmp_path / "job"))
+    begun, parts, rows = read_manifest(folder), files_of(folder), read_rows(folder)
+    del parts["_manifest.json"]
+    assert (begun.complete, begun.seed, len(parts)) == (False, 3, 2)
+    summary = run_batch(STORED / "unfinished-1.csv", folder, on=api, **SAMPLED)
+    assert (summary.resumed_parts, summary.parts, summary.seed) == (2, 5, 3)
+    assert [warning.code for warning in summary.warnings] == ["mixed_samplers"]
+    assert parts.items() <= files_of(folder).items()
+    assert read_manifest(folder).complete
+    assert versions_of(folder) == [1, 1, *[SAMPLER_VERSION] * 3]
+    run_batch(STORED / "unfinished-1.csv", tmp_path / "new", on=api, seed=3, **SAMPLED)
+    assert read_rows(folder) == rows + read_rows(tmp_path / "new")[len(rows) :]
+    assert versions_of(tmp_path / "new") == [SAMPLER_VERSION] * 5
+
+
+def test_a_job_of_format_2_opens_and_a_part_made_again_changes_its_sampler(cli, tmp_path):
+    folder = Path(shutil.copytree(STORED / "mixed-2", tmp_path / "job"))
+    whole, flags = files_of(folder), ["--game", "plo4", "--sample", "--trials", "500"]
+    assert (versions_of(folder), len(read_rows(folder))) == ([1, 1, 2, 2, 2], 10)
+    assert cli("batch", STORED / "unfinished-1.csv", folder, *flags).status == 0
+    assert files_of(folder) == whole
+    (folder / "part-00000000.parquet").write_text("damaged")
+    found = cli("batch", STORED / "unfinished-1.csv", folder, *flags, "--json").json()
+    assert (found["resumed_parts"], found["warnings"][0]["code"]) == (4, "mixed_samplers")
+    assert versions_of(folder) == [SAMPLER_VERSION, 1, 2, 2, 2]
+
+
+def test_a_part_is_credited_before_it_is_written(engine, tmp_path, monkeypatch):
+    folder = Path(shutil.copytree(STORED / "unfinished-1", tmp_path / "job"))
+    write_part = Store.write_part
+
+    def write_and_die(*arguments):
+        write_part(*arguments)
+        raise SystemExit
+
+    monkeypatch.setattr(Store, "write_part", write_and_die)
+    with pytest.raises(SystemExit):
+        run_batch(STORED / "unfinished-1.csv", folder, on=engine, **SAMPLED)
+    assert versions_of(folder, 3) == [1, 1, SAMPLER_VERSION]
+
+
+def test_parts_may_be_made_in_any_order_by_any_samplers():
+    manifest, expected, rng = read_manifest(STORED / "unfinished-1"), [1] * 8, random.Random(0)
+    for _ in range(300):
+        part, version = rng.randrange(8), rng.randint(1, 3)
+        manifest = manifest.with_part(part, replace(manifest, sampler_version=version))
+        expected[part] = version
+        assert list(map(manifest.sampler_version_of, range(8))) == expected
+        runs = [version for version, _ in groupby(expected) if version != 1]
+        assert [span.sampler_version for span in manifest.other_samplers] == runs
