@@ -23,9 +23,6 @@ from gpu_equity_client.cards import parse_cards
 
 Case = Callable[[Engine], object]
 
-OUT_OF_TIME = 3
-"""The exit status if the time ran out before the cases did."""
-
 _FLOP, _TURN, _RIVER = "Ah7h6h", "Ah7h6h8d", "Ah7h6h8dKc"  # flushes, straights and lows
 _OTHER_BOARD = "QsQcJsJc9s"
 _SYMBOLS = ("nouts", "nhandshi", "run$flush", "ron$flush", "run$prnuts", "ron$prnuts", "prwin")
@@ -46,7 +43,8 @@ def _known(game: Game, seats: int) -> list[Any]:
     return list(_deals(game, 1, seats * game.hole).reshape(seats, 1, game.hole))
 
 
-def _call(method: str, /, *arguments: object, **options: object) -> Case:
+def call(method: str, /, *arguments: object, **options: object) -> Case:
+    """A case that calls one method of the engine."""
     return lambda engine: getattr(engine, method)(*arguments, **options)
 
 
@@ -59,9 +57,9 @@ def _evolve(game: Game, engine: Engine) -> object:
 
 
 def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
-    call = partial(_call, game=game.name)
-    sample = partial(call, "equity", method="sample", trials=3001, seed=1)
-    exact = partial(call, "equity", method="exact", seed=1)
+    ask = partial(call, game=game.name)
+    sample = partial(ask, "equity", method="sample", trials=3001, seed=1)
+    exact = partial(ask, "equity", method="exact", seed=1)
     # PLO6 clears 23 MB for each low that it sweeps: it needs more combos to pay, and few lows.
     combos, gone = (2000, "2c2d2h2s3c3d3h3s4c4d4h4s") if game.hole == 6 else (300, "")
     wide = [_range(game, combos, seed, gone) for seed in range(3)]
@@ -71,7 +69,7 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     holes, boards = rows[:, : game.hole], rows[:, game.hole :]
     batch = _deals(game, 5, 2 * game.hole + 4)
 
-    yield "evaluate", call("evaluate", holes, boards)
+    yield "evaluate", ask("evaluate", holes, boards)
     yield "sampled ranges", sample([*wide, "random"])
     yield "sampled long streams", sample([wide[0], "random"], board=_FLOP, trials=70_001)
     yield "sampled full table", sample(["random"] * most_seats, trials=500)
@@ -82,11 +80,14 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     yield "exact two boards", exact(short, board=_TURN, second_board=_OTHER_BOARD)
     yield "exact heads-up", _with_algorithm("sweep", exact(wide[:2], board=_RIVER))
     yield "exact mirror", _with_algorithm("sweep", exact([wide[0]] * 2, board=_RIVER))
-    yield "hand equities", call("hand_equities", wide[:2], board=_RIVER, method="exact", seed=1)
+    yield "hand equities", ask("hand_equities", wide[:2], board=_RIVER, method="exact", seed=1)
     hands = batch[:, 4:].reshape(-1, 2, game.hole)
-    yield "batch", call("equity_batch", hands, batch[:, :4], seed=1)
+    yield "batch", ask("equity_batch", hands, batch[:, :4], seed=1)
     names = ["strength", "ehs", "ehs2", "ppot", "npot"]
-    yield "features", call("features", holes[:2], boards[:2, :4], names=names, trials=999, seed=1)
+    yield (
+        "features",
+        ask("features", holes[:2], boards[:2, :4], names=names, trials=999, seed=1),
+    )
     yield "evolution", partial(_evolve, game)
 
 
@@ -105,20 +106,20 @@ def _with_algorithm(algorithm: str, case: Case) -> Case:
 def _holdem_cases() -> Iterator[tuple[str, Case]]:
     rows = _deals(GAMES["holdem"], 3, 7)
     weights = np.random.default_rng(0).uniform(size=(3, 1326))
-    sample = partial(_call, "equity", method="sample", seed=1)
+    sample = partial(call, "equity", method="sample", seed=1)
 
     yield "target error", sample(["AK", "TT+", "random"], target_stderr=0.004)
     yield "tight ranges", sample(["JJ+,AK"] * 6, trials=3000)
     yield "range of boards", sample(["AK", "QQ"], board="2c3c4c,9h9d2s", trials=3000)
-    yield "turn sweep", _call("equity", ["22+,A2+", "random"], board=_TURN, method="exact", seed=1)
-    yield "next card", _call("next_card_equities", ["AK", "QQ,87s"], board=_TURN, seed=1)
-    yield "multiway hands", _call("hand_equities", ["AKs", "QQ+", "random"], trials=500, seed=1)
-    yield "solver form", _call("range_equities", weights, rows[:, 2:])
-    yield "solver form on turns", _call("range_equities", weights[:2], rows[:2, 2:6])
-    yield "matrix", _call("equity_matrix", _RIVER)
-    yield "all features", _call("features", rows[:1, :2], rows[:1, 2:6], seed=1)
+    yield "turn sweep", call("equity", ["22+,A2+", "random"], board=_TURN, method="exact", seed=1)
+    yield "next card", call("next_card_equities", ["AK", "QQ,87s"], board=_TURN, seed=1)
+    yield "multiway hands", call("hand_equities", ["AKs", "QQ+", "random"], trials=500, seed=1)
+    yield "solver form", call("range_equities", weights, rows[:, 2:])
+    yield "solver form on turns", call("range_equities", weights[:2], rows[:2, 2:6])
+    yield "matrix", call("equity_matrix", _RIVER)
+    yield "all features", call("features", rows[:1, :2], rows[:1, 2:6], seed=1)
     for size in (3, 4, 5):
-        symbols = _call("symbols", rows[:, :2], rows[:, 2 : 2 + size], _SYMBOLS, seed=1)
+        symbols = call("symbols", rows[:, :2], rows[:, 2 : 2 + size], _SYMBOLS, seed=1)
         yield f"symbols on {size} cards", symbols
 
 
@@ -158,16 +159,23 @@ def fingerprints(engine: Engine, prefix: str = "") -> dict[str, str]:
     }
 
 
-def main(backend: str, seconds: str = "inf") -> int:
-    """Print the fingerprints. When time is short, every game should have had its turn."""
+def by_turns() -> list[str]:
+    """The cases' names, ordered so that every game has had its turn when time is short."""
+    return sorted(CASES, key=lambda name: name.partition(": ")[2], reverse=True)
+
+
+def main(backend: str, seconds: str = "inf") -> None:
+    """Print the fingerprints, until the time is up.
+
+    The exit status is 0 even then, because compute-sanitizer reports its errors only in place of 0.
+    """
     end = time.monotonic() + float(seconds)
     with Engine(backend) as engine:
-        for name in sorted(CASES, key=lambda name: name.partition(": ")[2], reverse=True):
+        for name in by_turns():
             if time.monotonic() > end:
-                return OUT_OF_TIME
+                return
             print(name, "=", fingerprint(CASES[name](engine)), flush=True)
-    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    main(*sys.argv[1:])

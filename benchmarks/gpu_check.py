@@ -1,10 +1,10 @@
-"""Checks and measures the cuda back end on a real GPU, offline, in under eight minutes.
+"""Checks and measures the cuda back end on a real GPU, offline, within a time budget.
 
-    python -m benchmarks.gpu_check [--out FILE] [--device N] [--small]
+    python -m benchmarks.gpu_check [--seconds N] [--steps A,B] [--out FILE] [--device N] [--small]
 
 It needs only this working tree, NumPy and CuPy; if the cpu back end is not built, then also CMake,
-nanobind and a C++ compiler. It writes one JSON report, and exits with 1 if anything was wrong.
-A missed goal is reported, but is not wrong.
+nanobind and a C++ compiler. It writes one JSON report, prints a summary, and exits with 1 if
+anything was wrong. A missed goal, or work that did not fit the budget, is reported but not wrong.
 """
 
 from __future__ import annotations
@@ -28,149 +28,191 @@ import time
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
-from benchmarks import gpu_cases, gpu_speed
+from benchmarks import gpu_cases
 from benchmarks.extension import ROOT, build_extension, load_extension
-from benchmarks.timing import processor
-from gpu_equity import Engine, EquityError
+from benchmarks.gpu_speed import Section, Speed, verdict
+from benchmarks.gpu_summary import VERDICTS, print_summary
+from benchmarks.timing import processor, timed
+from gpu_equity import DeadlineError, Engine, Limits
+from gpu_equity.backends.cuda import GPU_ONLY, open_cuda
+from gpu_equity.control import Control
 
-Section = dict[str, Any]
+STEPS = {"parity": 6, "workloads": 6, "latency": 1, "arrays": 4, "shapes": 2, "sanitizer": 0}
+"""In order, with their shares of the time. What one does not use goes to the later ones."""
 
-_SECONDS = 460
+_GRACE_SECONDS = 10
+_LEAST_SANITIZER_SECONDS = 30
 _FAKE_NOTE = "THE DRIVER WAS FAKE. No GPU ran anything, and these speeds say nothing about one."
 # racecheck is advice: the sweeps read a bitmap that other lanes set, only to skip an atomic.
 _TOOLS = {"memcheck": True, "initcheck": True, "synccheck": True, "racecheck": False}
 
 
 class Check:
-    """The steps. Each gives a section of the report, with ``ok``: True, False or None (not run)."""
+    """The steps. Each fills a section of the report, and stops at the time ``end``.
+
+    A section's ``ok`` is True, False, or None if some of it was not checked.
+    """
+
+    speed: Speed
 
     def __init__(self, device: int, small: bool) -> None:
-        self._small = small
-        self._deadline = time.monotonic() + _SECONDS
-        self._speed = gpu_speed.Speed(device, small)
+        self._device, self._small = device, small
         self.report: Section = {"ok": False, "driver": None, "small": small}
 
-    def steps(self) -> list[Callable[[], Section]]:
-        """In order. The sanitizer comes last, and gets whatever time is left."""
-        return [
-            self.machine,
-            self.parity,
-            self._speed.workloads,
-            self._speed.shapes,
-            self.sanitizer,
-        ]
+    def step(self, name: str) -> Callable[[Section, float], None]:
+        """The method that runs a step."""
+        method: Callable[[Section, float], None]
+        method = getattr(self, name, None) or getattr(self.speed, name)
+        return method
 
-    def machine(self) -> Section:
-        """Get both back ends going, and say what they run on."""
-        built = importlib.util.find_spec("gpu_equity.kernels._native") is None
-        if built:
-            load_extension(build_extension(ROOT / "build" / "gpu-check"))
-        with Engine("cuda") as gpu, Engine("cpu") as cpu:
-            gpus, threads = gpu.info().devices, cpu.info().devices
+    def machine(self, section: Section, end: float) -> None:
+        """Compile the GPU's kernels while the extension builds, and say what they run on."""
+        with ThreadPoolExecutor(1) as pool:
+            building = pool.submit(timed, _ensure_extension, time.monotonic)
+            self.speed = Speed(self._device, self._small)
+            if not self._small:
+                section["compile_seconds"], _ = timed(self.speed.gpu.warm, time.monotonic)
+            section["build_seconds"], section["built_extension"] = building.result()
         import cupy
 
+        gpus, threads = self.speed.gpu.info().devices, self.speed.cpu.info().devices
         if any("fake driver" in name for name in gpus):
             self.report |= {"driver": "fake", "note": _FAKE_NOTE}
-            self._speed.judge = False
+            self.speed.judge = False
         else:
             self.report["driver"] = "real"
-        return {
+        section |= {
             "ok": True,
             "gpus": gpus,
             "cpu": f"{processor()}, {len(threads)} x {threads[0]}",
-            "built_extension": built,
             "python": platform.python_version(),
             "cupy": cupy.__version__,
             "nvrtc": cupy.cuda.nvrtc.getVersion(),
         }
 
-    def parity(self) -> Section:
+    def parity(self, section: Section, end: float) -> None:
         """Every case, on all GPUs together, against the cpu back end."""
-        faults = {}
-        cases = gpu_cases.CASES.items()
-        chosen = {name: case for name, case in cases if not self._small or "plo4: " in name}
-        with Engine("cuda") as gpu, Engine("cpu") as cpu:
-            for name, case in chosen.items():
+        chosen = [name for name in gpu_cases.by_turns() if not self._small or "plo4: " in name]
+        faults = section["faults"] = {}
+        section["cases"] = 0
+        with Engine(open_cuda(None, Limits().device_memory, gpu_only=True)) as gpu:
+            for name in chosen:
                 try:
-                    if gpu_cases.fingerprint(case(gpu)) != gpu_cases.fingerprint(case(cpu)):
+                    with Control(max(end - time.monotonic(), 0)):
+                        results = [gpu_cases.CASES[name](each) for each in (gpu, self.speed.cpu)]
+                    if len(set(map(gpu_cases.fingerprint, results))) > 1:
                         faults[name] = "the bits differ"
-                except EquityError as error:
-                    faults[name] = str(error)
+                except DeadlineError:
+                    break
+                except Exception as error:
+                    faults[name] = repr(error)
+                section["cases"] += 1
                 if gpu.lost:
                     break
-        return {"ok": not faults, "cases": len(chosen), "faults": faults}
+        section["why"] = f"{section['cases']} of {len(chosen)} cases ran"
+        section["ok"] = verdict([not faults, section["cases"] == len(chosen) or None])
 
-    def sanitizer(self) -> Section:
+    def sanitizer(self, section: Section, end: float) -> None:
         """Every case again, under each tool of compute-sanitizer."""
         folders = os.pathsep.join([*os.get_exec_path(), "/usr/local/cuda/bin"])
         program = shutil.which("compute-sanitizer", path=folders)
+        seconds = end - time.monotonic()
         if program is None:
-            return {"ok": None, "why": "compute-sanitizer is not installed"}
-        with ThreadPoolExecutor(len(_TOOLS)) as pool:
-            runs = pool.map(lambda tool: self._sanitize(program, tool), _TOOLS)
-            tools = dict(zip(_TOOLS, runs, strict=True))
-        verdicts = {tools[tool]["ok"] for tool, binding in _TOOLS.items() if binding}
-        return {"ok": False if False in verdicts else None if None in verdicts else True, **tools}
+            section |= {"ok": None, "why": "compute-sanitizer is not installed"}
+        elif seconds < _LEAST_SANITIZER_SECONDS:
+            section |= {"ok": None, "why": "too little time is left"}
+        else:
+            # The cases stop by themselves, and early: killing the tool would leave them running.
+            with ThreadPoolExecutor(len(_TOOLS)) as pool:
+                runs = pool.map(lambda tool: _sanitize(program, tool, 0.8 * seconds - 10), _TOOLS)
+                section |= dict(zip(_TOOLS, runs, strict=True))
+            section["ok"] = verdict([section[tool]["ok"] for tool in _TOOLS if _TOOLS[tool]])
+            section["why"] = "; ".join(
+                f"{tool} {VERDICTS[section[tool]['ok']]}, {section[tool]['cases']} cases"
+                for tool in _TOOLS
+            )
 
-    def _sanitize(self, program: str, tool: str) -> Section:
-        # The cases stop by themselves: killing the tool would leave its child running.
-        seconds = max(min(self._deadline - time.monotonic() - 60, 240), 1)
-        command = [program, "--tool", tool, "--error-exitcode", "9", "--print-limit", "20"]
-        command += [sys.executable, "-m", "benchmarks.gpu_cases", "cuda", f"{seconds:.0f}"]
-        path = os.pathsep.join([str(ROOT), str(ROOT / "client"), os.environ.get("PYTHONPATH", "")])
-        done = subprocess.run(
-            command, env={**os.environ, "PYTHONPATH": path}, capture_output=True, text=True
-        )
-        lines = (done.stdout + done.stderr).splitlines()
-        return {
-            "ok": {0: True, gpu_cases.OUT_OF_TIME: None}.get(done.returncode, False),
-            "cases": sum(line.partition(" = ")[0] in gpu_cases.CASES for line in lines),
-            "output": [line for line in lines if line.partition(" = ")[0] not in gpu_cases.CASES][
-                :80
-            ],
-        }
+
+def _ensure_extension() -> bool:
+    """Returns whether it had to be built."""
+    missing = importlib.util.find_spec("gpu_equity.kernels._native") is None
+    if missing:
+        load_extension(build_extension(ROOT / "build" / "gpu-check"))
+    return missing
+
+
+def _sanitize(program: str, tool: str, seconds: float) -> Section:
+    command = [program, "--tool", tool, "--error-exitcode", "9", "--print-limit", "20"]
+    command += [sys.executable, "-m", "benchmarks.gpu_cases", "cuda", f"{seconds:.0f}"]
+    path = os.pathsep.join([str(ROOT), str(ROOT / "client"), os.environ.get("PYTHONPATH", "")])
+    environment = {**os.environ, "PYTHONPATH": path, GPU_ONLY: "1"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    lines = (done.stdout + done.stderr).splitlines()
+    others = [line for line in lines if line.partition(" = ")[0] not in gpu_cases.CASES]
+    cases = len(lines) - len(others)
+    ok = verdict([done.returncode == 0, cases == len(gpu_cases.CASES) or None])
+    return {"ok": ok, "cases": cases, "output": others[:80]}
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--out", type=Path, default=Path("gpu-check.json"), help="the report")
+    parser.add_argument("--device", type=int, default=0, help="the GPU to measure")
+    parser.add_argument("--seconds", type=float, default=460, help="the budget, with the builds")
+    parser.add_argument("--steps", default=",".join(STEPS), help="which to run, of %(default)s")
+    parser.add_argument("--small", action="store_true", help="tiny requests, for the fake driver")
+    options = parser.parse_args()
+    options.steps = options.steps.split(",")
+    if unknown := set(options.steps) - set(STEPS):
+        parser.error(f"no such step: {', '.join(sorted(unknown))}; choose from {', '.join(STEPS)}")
+    if not 0 < options.seconds <= 1e6:
+        parser.error(f"--seconds must be above 0 and at most 1e6, not {options.seconds:g}")
+    return options
 
 
 def main() -> int:
     """Run the steps. The report is written after each, so that a crash or a hang leaves one."""
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--out", type=Path, default=Path("gpu-check.json"), help="the report")
-    parser.add_argument("--device", type=int, default=0, help="the GPU to measure")
-    parser.add_argument("--small", action="store_true", help="a few seconds of each step")
-    options = parser.parse_args()
+    options = _options()
+    end = time.monotonic() + options.seconds
     check = Check(options.device, options.small)
-    report = check.report
+    report, steps = check.report, ["machine", *(step for step in STEPS if step in options.steps)]
 
     def save() -> None:
         options.out.write_text(json.dumps(report, indent=1) + "\n")
 
-    def give_up() -> None:
-        print(f"Out of time. The steps that finished are in {options.out}.", flush=True)
-        os._exit(1)  # a kernel that hangs cannot be interrupted
+    def finish() -> None:
+        save()
+        print_summary(report, steps)
+        print(report.get("note", ""), f"The report is in {options.out}.", sep="\n", flush=True)
 
-    watchdog = threading.Timer(_SECONDS, give_up)
+    def give_up() -> None:
+        try:
+            finish()
+        finally:
+            os._exit(1)  # a kernel that hangs cannot be interrupted
+
+    watchdog = threading.Timer(options.seconds + _GRACE_SECONDS, give_up)
     watchdog.daemon = True
     watchdog.start()
-    verdicts = []
-    for step in check.steps():
-        name, start = step.__name__, time.monotonic()
-        report[name] = {"ok": False, "error": "it did not finish"}
+    for number, name in enumerate(steps):
+        start, shares = time.monotonic(), [STEPS.get(step, 0) for step in steps[number:]]
+        share = shares[0] / sum(shares) if shares[0] else 1
+        section: Section = {"ok": False, "error": "it did not finish"}
+        report[name] = section
         save()
         try:
-            section = step()
+            check.step(name)(section, start + share * (end - start))
+            del section["error"]
         except Exception as error:
-            section = {"ok": False, "error": str(error), "traceback": traceback.format_exc()}
-        report[name] = section | {"seconds": round(time.monotonic() - start, 1)}
-        verdicts.append(section["ok"])
-        verdict = {True: "passed", False: "FAILED", None: "not checked"}[section["ok"]]
-        print(f"{name}: {verdict}", section.get("error") or section.get("why") or "", flush=True)
+            section |= {"ok": False, "error": str(error), "traceback": traceback.format_exc()}
+        section["seconds"] = round(time.monotonic() - start, 1)
+        print(f"{name}: {VERDICTS[section['ok']]}", flush=True)
         if not report["machine"]["ok"]:
             break
-    report["ok"] = False not in verdicts
-    save()
-    print(report.get("note", ""), f"The report is in {options.out}.", sep="\n")
+    watchdog.cancel()
+    report["ok"] = all(report[step]["ok"] is not False for step in steps if step in report)
+    finish()
     return 0 if report["ok"] else 1
 
 

@@ -1,121 +1,240 @@
-"""The timed steps of gpu_check.py. Times are by the wall clock, through ``Engine.equity``."""
+"""The timed steps of gpu_check.py. Times are by the wall clock, through ``Engine``'s methods.
+
+``busy`` is the share of that time in which the GPU had a kernel, by CUDA events. Where it is well
+below 1, the host is the bottleneck.
+"""
 
 from __future__ import annotations
 
-import json
 import statistics
+import threading
 import time
-from dataclasses import asdict, dataclass, replace
-from itertools import product
-from pathlib import Path
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import asdict
+from functools import cached_property, partial
 from typing import Any, cast
 
-from benchmarks.gpu_cases import fingerprint
-from benchmarks.timing import print_header, print_row, timed
-from gpu_equity import Engine, Limits
-from gpu_equity.backends.cuda import CudaDevice, LaunchShape, open_cuda
+from benchmarks import gpu_works
+from benchmarks.gpu_cases import Case, call, fingerprint
+from benchmarks.gpu_works import Work
+from benchmarks.timing import timed
+from gpu_equity import CancelledError, DeadlineError, Engine, Limits
+from gpu_equity.backends.cuda import WARP_COST, LaunchShape, open_cuda
+from gpu_equity.backends.cuda.device import Traced
+from gpu_equity.control import Control, checkpoint
+from gpu_equity.kernels.launch import WaveCost
 
-GOALS = {"O6": 2e9, "H2": 1e10}
-"""Trials a second, on an H100."""
+Section = dict[str, Any]
 
-_SWEPT = ("H2", "O6", "O6R", "HX3")
-
-
-@dataclass(frozen=True)
-class Work:
-    """One request."""
-
-    game: str
-    ranges: list[str]
-    board: str = ""
-    exact: bool = False
-
-    def run(self, engine: Engine, trials: int) -> object:
-        """Its result. Exact work ignores ``trials``."""
-        method = "exact" if self.exact else "sample"
-        return engine.equity(
-            self.ranges, game=self.game, board=self.board, method=method, trials=trials, seed=1
-        )
-
-    def seconds(self, engine: Engine, trials: int, repeats: int = 1) -> float:
-        """The median time."""
-        runs = (timed(lambda: self.run(engine, trials), time.perf_counter) for _ in range(repeats))
-        return statistics.median(seconds for seconds, _ in runs)
-
-    def trials_for(self, engine: Engine, trials: int, seconds: float) -> int:
-        """At least ``trials``, and enough to take about this long."""
-        while not self.exact and (took := self.seconds(engine, trials)) < seconds / 2:
-            trials = int(trials * min(seconds / took, 16))
-        return trials
-
-
-def read_workloads() -> dict[str, Work]:
-    """Those of workloads.json, and heads-up Hold'em."""
-    rows = json.loads(Path(__file__).with_name("workloads.json").read_text())
-    works = {x["name"]: Work(x["game"], x["ranges"], x["board"], x["exact"]) for x in rows}
-    return {"H2": Work("holdem", ["AsKs", "random"]), **works}
+_SWEPT = ("O6", "H2", "T5x6")
+_VARIANTS = (
+    (LaunchShape(), 1.0),
+    (LaunchShape(warps_per_block=4), 1.0),
+    (LaunchShape(), 4.0),
+    (LaunchShape(shared_percent=50), 1.0),
+    (LaunchShape(warps_per_multiprocessor=16), 1.0),
+    (LaunchShape(warps_per_block=1), 1.0),
+    (LaunchShape(), 0.5),
+    (LaunchShape(shared_percent=100), 1.0),
+    (LaunchShape(warps_per_multiprocessor=8), 1.0),
+)
+"""Shapes, and lengths of slice as multiples of the default."""
 
 
 class Speed:
-    """Measures one GPU."""
+    """Measures one GPU. Each step fills a section of the report, and stops at ``end``."""
 
     def __init__(self, device: int, small: bool) -> None:
-        self._device, self._small = device, small
-        # Enough trials to fill a GPU, so that parity is also checked with every warp busy.
-        self._trials, self._seconds = (4000, 0.0) if small else (200_000_000, 0.6)
-        self._repeats = 1 if small else 3
+        self._small = small
+        self._seconds = 0.0 if small else 0.2  # the least that a timed call should take
+        self._open = partial(open_cuda, [device], Limits().device_memory)
+        self._backend = self._open(gpu_only=True)
+        self._device = self._backend.devices[0]
+        self.gpu = Engine(self._backend)
+        """Runs every launch on the GPU."""
         self.judge = True
         """Whether to compare speeds with the goals."""
 
-    def workloads(self) -> dict[str, Any]:
-        """Each workload on the GPU and on all the CPU's cores. Their bits must agree."""
-        rows = {}
-        print_header("Work", "cuda", "cpu", "Same bits", "Goal")
-        with Engine("cuda", devices=[self._device]) as gpu, Engine("cpu") as cpu:
-            for name, work in read_workloads().items():
-                same = len({fingerprint(work.run(each, self._trials)) for each in (gpu, cpu)}) == 1
-                row: dict[str, Any] = {"same_bits": same}
-                cells = []
-                for engine in (gpu, cpu):
-                    trials = work.trials_for(engine, self._trials // 16, self._seconds)
-                    seconds = work.seconds(engine, trials, self._repeats)
-                    row[engine.backend] = _figures(work, trials, seconds)
-                    cells.append(f"{seconds:.3g} s" if work.exact else f"{trials / seconds:.3g}/s")
-                if name in GOALS:
-                    met = row["cuda"]["trials_per_second"] >= GOALS[name]
-                    row |= {"goal": GOALS[name], "goal_met": met if self.judge else None}
-                print_row(name, *cells, str(same), f"{GOALS[name]:g}/s" if name in GOALS else "")
-                rows[name] = row
-        return {"ok": all(row["same_bits"] for row in rows.values()), "rows": rows}
+    @cached_property
+    def cpu(self) -> Engine:
+        """On all cores."""
+        return Engine("cpu")
 
-    def shapes(self) -> dict[str, Any]:
-        """Some workloads in many shapes of launch and lengths of slice. The bits must not move."""
-        backend = open_cuda([self._device], Limits().device_memory)
-        device, usual = cast(CudaDevice, backend.devices[0]), backend.slice_cost
-        grid = product((1, 2, 4), (8, 16, 24, 48), (-1, 50, 100))
-        variants = [(LaunchShape(), usual * factor) for factor in (1, 0.25, 4)]
-        variants += [(LaunchShape(*each), usual) for each in grid]
-        works = read_workloads()
+    @cached_property
+    def default(self) -> Engine:
+        """The cuda back end as users get it, which leaves small launches to the CPU."""
+        return Engine(self._open(gpu_only=False))
 
-        sweeps, same = {}, True
-        for name in _SWEPT[:2] if self._small else _SWEPT:
-            work, rows, results = works[name], [], set()
-            device.shape = LaunchShape()
-            with Engine(backend) as engine:
-                work.run(engine, 1000)
-                trials = work.trials_for(engine, self._trials // 16, self._seconds / 3)
-            for device.shape, slice_cost in variants[:4] if self._small else variants:
-                with Engine(replace(backend, slice_cost=slice_cost)) as engine:
-                    results.add(fingerprint(work.run(engine, trials)))
-                    figures = _figures(work, trials, work.seconds(engine, trials))
-                rows.append(asdict(device.shape) | {"slice_cost": slice_cost} | figures)
-            best = min(rows, key=lambda row: row["seconds"])
-            sweeps[name] = {"default": rows[0], "best": best, "all": rows}
-            same &= len(results) == 1
-        return {"ok": same, "sweeps": sweeps}
+    def workloads(self, section: Section, end: float) -> None:
+        """Calls of ``equity`` on the GPU and on the CPU. Their bits must agree."""
+        self._compare(gpu_works.workloads(), section, end, also_default=False)
+
+    def arrays(self, section: Section, end: float) -> None:
+        """Likewise for the array calls."""
+        self._compare(gpu_works.array_calls(), section, end, also_default=True)
+
+    def latency(self, section: Section, end: float) -> None:
+        """Small calls on an idle engine, and beside a long call."""
+        engines = {"cuda": self.gpu, "default": self.default, "cpu": self.cpu}
+        works = {name: partial(self._waits, engine) for name, engine in engines.items()}
+        _fill(section, works, end)
+
+    def shapes(self, section: Section, end: float) -> None:
+        """Some workloads in several shapes of launch and lengths of slice, with the same bits."""
+        works = gpu_works.workloads()
+        names = _SWEPT[:1] if self._small else _SWEPT
+        _fill(section, {name: partial(self._sweep, works[name]) for name in names}, end)
+
+    def _compare(
+        self, works: Mapping[str, Work], section: Section, end: float, also_default: bool
+    ) -> None:
+        rows = {name: partial(self._row, work, also_default) for name, work in works.items()}
+        _fill(section, rows, end)
+
+    def _row(self, work: Work, also_default: bool) -> Section:
+        engines = [self.gpu, self.cpu, *[self.default] * also_default]
+        with ThreadPoolExecutor() as pool:  # fills each engine's cache of ranges
+            first = [pool.submit(copy_context().run, work.of_size(work.least), x) for x in engines]
+            same = len({fingerprint(future.result()) for future in first}) == 1
+        # The bits are compared again at the CPU's largest size, which keeps every warp busy.
+        on_cpu, result = self._grow(work, self.cpu, work.least, self._seconds / 2)
+        size = on_cpu["size"]
+        if size > work.least:
+            same &= fingerprint(result) == fingerprint(work.of_size(size)(self.gpu))
+        on_gpu, _ = self._grow(work, self.gpu, size, self._seconds)
+        row = {"ok": same, "unit": work.unit, "cuda": on_gpu, "cpu": on_cpu}
+        if also_default:
+            row["default"], _ = self._grow(work, self.default, on_gpu["size"], 0)
+        if work.goal:
+            met = on_gpu["per_second"] >= work.goal
+            row |= {"goal": work.goal, "goal_met": met if self.judge else None}
+        return row
+
+    def _grow(
+        self, work: Work, engine: Engine, size: int, seconds: float
+    ) -> tuple[Section, object]:
+        """Time ever larger requests, until one takes this long. Gives its figures and result."""
+        while True:
+            figures, result = self._time(work.of_size(size), size, engine)
+            if figures["seconds"] >= seconds or size >= work.most:
+                return figures, result
+            size = min(int(size * min(1.5 * seconds / figures["seconds"], 30)) + 1, work.most)
+
+    def _time(self, case: Case, size: int, engine: Engine) -> tuple[Section, object]:
+        with self._device.tracing() as trace:
+            seconds, result = timed(partial(case, engine), time.perf_counter)
+        figures = {"size": size, "seconds": seconds, "per_second": size / seconds}
+        return figures | _kernel_figures(trace, seconds), result
+
+    def _sweep(self, work: Work) -> Section:
+        work.of_size(work.least)(self.gpu)
+        size = self._grow(work, self.gpu, work.least, self._seconds / 1.5)[0]["size"]
+        cost, compiler = cast(WaveCost, self._backend.slice_cost), self._device.compiler
+        rows, results = [], set()
+        try:
+            for shape, length in _VARIANTS[:3] if self._small else _VARIANTS:
+                compiler.reshape(shape)
+                cost.per_team = WARP_COST * length
+                work.of_size(max(size // 8, work.least))(self.gpu)  # lets the buffers grow
+                figures, result = self._time(work.of_size(size), size, self.gpu)
+                results.add(fingerprint(result))
+                rows.append(asdict(shape) | {"slice_length": length} | figures)
+        finally:
+            compiler.reshape(LaunchShape())
+            cost.per_team = WARP_COST
+        return {"ok": len(results) == 1, "variants": rows}
+
+    def _waits(self, engine: Engine) -> Section:
+        sample = partial(call, "equity", ["AsKs", "random"], method="sample", seed=1)
+        calls = {"tiny": sample(trials=1000)}
+        if not self._small:
+            calls |= {"small": sample(trials=300_000), "medium": sample(trials=10_000_000)}
+        row: Section = {"ok": True}
+        for name, case in calls.items():
+            case(engine)
+            row[name] = {"idle": self._spread(case, engine)}
+
+        # On the fake driver, a slice of the default length would take minutes.
+        trials = 20_000 if self._small else 10**11
+        started, control = threading.Event(), Control()
+        long = call("equity", ["random"] * 6, game="plo4", trials=trials, progress=_setter(started))
+
+        def run_long() -> None:
+            with control:
+                long(engine)
+
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(copy_context().run, run_long)
+            try:
+                while not (started.wait(0.01) or running.done()):
+                    pass
+                for name, case in calls.items():
+                    row[name]["beside"] = self._spread(case, engine)
+            finally:
+                control.cancel()
+            row["cancel_seconds"], error = timed(running.exception, time.perf_counter)
+        if error and not isinstance(error, CancelledError):
+            raise error
+        return row
+
+    def _spread(self, case: Case, engine: Engine) -> Section:
+        repeats = range(2 if self._small else 15)
+        times = [timed(partial(case, engine), time.perf_counter)[0] for _ in repeats]
+        return {"median": statistics.median(times), "most": max(times)}
 
 
-def _figures(work: Work, trials: int, seconds: float) -> dict[str, float]:
-    if work.exact:
-        return {"seconds": seconds}
-    return {"seconds": seconds, "trials": trials, "trials_per_second": trials / seconds}
+def _setter(event: threading.Event) -> Callable[[object], None]:
+    return lambda _: event.set()
+
+
+def _fill(section: Section, rows: Mapping[str, Callable[[], Section]], end: float) -> None:
+    """Run the rows until ``end``. One row may take up to half of the time that is left."""
+    done = section["rows"] = {}
+    for number, (name, measure) in enumerate(rows.items(), 1):
+        start = time.monotonic()
+        try:
+            with Control(max(end - start, 0) / (1 if number == len(rows) else 2)):
+                checkpoint()
+                done[name] = measure()
+        except DeadlineError:
+            done[name] = {"ok": None, "error": "out of time"}
+        except Exception as error:
+            done[name] = {"ok": False, "error": repr(error), "traceback": traceback.format_exc()}
+        done[name]["seconds"] = round(time.monotonic() - start, 2)
+    section["ok"] = verdict([row["ok"] for row in done.values()])
+
+
+def verdict(parts: Sequence[bool | None]) -> bool | None:
+    """False if any part failed, or else None if any was not checked."""
+    return False if False in parts else None if None in parts else True
+
+
+def _kernel_figures(trace: Sequence[Traced], seconds: float) -> Section:
+    """What the GPU did in a call. Launches overlap, so the busy time is the union of theirs."""
+    if not trace:
+        return {}
+    by_kernel: dict[str, float] = {}
+    reached = 0.0
+    for each in sorted(trace, key=lambda each: each.end):
+        name = each.layout.kernel.name
+        by_kernel[name] = by_kernel.get(name, 0.0) + each.end - max(each.start, reached)
+        reached = each.end
+    kernel = max(by_kernel, key=by_kernel.__getitem__)
+    largest = max((x for x in trace if x.layout.kernel.name == kernel), key=lambda x: x.units)
+    return {
+        "kernel_seconds": by_kernel,
+        "busy": sum(by_kernel.values()) / seconds,
+        "launches": len(trace),
+        "longest_launch": max(each.end - each.start for each in trace),
+        "bytes_in": sum(each.bytes_in for each in trace),
+        "bytes_out": sum(each.bytes_out for each in trace),
+        "kernel": kernel,
+        "registers": largest.layout.registers,
+        "shared_per_warp": largest.layout.shared,
+        "wave": largest.layout.wave,
+        "warps": largest.warps,
+        "units": largest.units,
+    }

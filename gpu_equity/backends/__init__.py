@@ -58,7 +58,7 @@ def _open(name: str, threads: int | None, devices: Sequence[int] | None, limits:
 
         if not _has_driver():
             raise BackendError("no NVIDIA driver is installed (libcuda cannot be loaded)")
-        return open_cuda(devices, limits.device_memory)
+        return open_cuda(devices, limits.device_memory, threads)
     if name == "cpu":
         from gpu_equity.backends.cpu import open_cpu
 

@@ -10,7 +10,7 @@ from gpu_equity.kernels.launch import Launch, Output
 
 
 class Device(Protocol):
-    """Something that runs one launch at a time: a GPU, a CPU thread, a remote worker."""
+    """Something that runs launches: a GPU, a CPU thread, a remote worker."""
 
     @property
     def name(self) -> str:
@@ -37,3 +37,22 @@ class Backend:
     """Whether it is the slow, plain reference, which takes no algorithmic short cuts."""
     shares_launches: bool = False
     """Whether small calls finish sooner when made concurrently, because they share launches."""
+    in_flight: int = 1
+    """How many launches each device takes at once, each from a thread of its own."""
+    scratch_on_host: bool = False
+    """Whether a launch's scratch memory counts against the limit host_memory."""
+    helper: Backend | None = None
+    """Another back end with the same bits, for launches that are too small for these devices."""
+
+    def suits_helper(self, launch: Launch) -> bool:
+        """Whether the helper would finish this launch sooner than an idle device."""
+        return False
+
+    def prepare(self, launch: Launch) -> None:
+        """Do a launch's slow one-off work on the caller's thread, where it delays nobody else."""
+
+    def warm(self) -> None:
+        """Do that work now for every kernel."""
+
+    def release(self, device: Device) -> None:
+        """Free a device's memory. Each of its threads calls this as it ends."""

@@ -75,4 +75,5 @@ def usable_cores() -> int:
 def open_cpu(threads: int | None = None, instructions: str | None = None) -> Backend:
     """The cpu back end. ``instructions`` overrides the choice of avx512, avx2 or portable."""
     device = CpuDevice(instructions or os.environ.get("GPU_EQUITY_INSTRUCTIONS"))
-    return Backend("cpu", [device] * (threads or usable_cores()), slice_cost=4e6, inline_cost=3e5)
+    devices = [device] * (threads or usable_cores())
+    return Backend("cpu", devices, slice_cost=4e6, inline_cost=3e5, scratch_on_host=True)

@@ -1,13 +1,7 @@
-"""Shares a back end's devices among callers, with one owner thread a device.
-
-Callers cut their work into slices, which wait in one fair queue: a slice's tag is the later of the
-queue's clock and its caller's last tag, plus its cost, and the lowest tag runs next. So a short
-call passes a long one at the next slice, yet no stream of short calls can starve the long one.
-"""
+"""Shares a back end's devices among callers: where each slice runs, and how many at once."""
 
 from __future__ import annotations
 
-import heapq
 import itertools
 import os
 import threading
@@ -15,72 +9,58 @@ import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from gpu_equity.backends.base import Backend, Device
+from gpu_equity.backends.base import Backend
+from gpu_equity.backends.fair_queue import FairQueue, Task
 from gpu_equity.control import checkpoint
 from gpu_equity.kernels.launch import Launch, Output
-from gpu_equity_client.errors import BackendError, DeviceLostError, LimitError
-
-_CHECK_SECONDS = 0.02
-_MOST_SHARING = 256
-
-
-class _Task:
-    __slots__ = ("abandoned", "done", "launch", "outcome")
-    outcome: Output | BaseException
-
-    def __init__(self, launch: Launch) -> None:
-        self.launch = launch
-        self.abandoned = False
-        self.done = threading.Lock()
-        self.done.acquire()
-
-    def finish(self, outcome: Output | BaseException) -> None:
-        self.outcome = outcome
-        self.done.release()
-
-    def wait(self) -> Output:
-        checkpoint()
-        while not self.done.acquire(timeout=_CHECK_SECONDS):
-            checkpoint()
-        if isinstance(self.outcome, BaseException):
-            raise self.outcome
-        return self.outcome
+from gpu_equity.limits import Limits
+from gpu_equity_client.errors import DeviceLostError, LimitError
 
 
 class Scheduler:
     """A ``Runner`` that any number of threads may use at once."""
 
-    def __init__(self, backend: Backend, max_queue: int | None = None) -> None:
+    def __init__(
+        self, backend: Backend, max_queue: int | None = None, limits: Limits | None = None
+    ) -> None:
         self.backend = backend
         self.slice_cost = backend.slice_cost
-        self.lost: DeviceLostError | None = None
-        self.launches = 0
-        """Launches made on devices. Calls that shared one count once."""
-        self._max_queue = max_queue
-        self._closed = False
+        self._max_queue, self._limits = max_queue, limits or Limits()
+        self._main = FairQueue(backend)
+        self._helper = FairQueue(backend.helper) if backend.helper else None
+        self._queues = [queue for queue in (self._main, self._helper) if queue]
         self._reset()
         _schedulers.add(self)
 
     def _reset(self) -> None:
-        self._changed = threading.Condition()
-        self._queue: list[tuple[float, int, _Task]] = []
-        self._tickets = itertools.count()
-        self._clock = 0.0
+        self._lock = threading.RLock()  # the collector may finish a generator on any thread
         self._callers = 0
-        self._owners: list[threading.Thread] = []
+        for queue in self._queues:
+            queue.reset()
 
     @property
     def queued(self) -> int:
         """The slices that wait for a device."""
-        return len(self._queue)
+        return sum(queue.queued for queue in self._queues)
+
+    @property
+    def launches(self) -> int:
+        """Launches made on devices. Calls that shared one count once."""
+        return sum(queue.launches for queue in self._queues)
+
+    @property
+    def lost(self) -> DeviceLostError | None:
+        """The fault that made a device unusable, if there has been one."""
+        return self._main.lost
 
     def run_one(self, launch: Launch) -> Output:
         """Run a single slice."""
-        if launch.cost <= self.backend.inline_cost and not self._closed:
+        queue = self._queue_for(launch, alone=True)
+        if launch.cost <= queue.backend.inline_cost:
             checkpoint()
-            self.launches += 1
-            return self.backend.devices[0].run((launch,))[0]
-        (output,) = self._run_queued([launch])
+            queue.launches += 1
+            return queue.backend.devices[0].run((launch,))[0]
+        (output,) = self._run_queued([(launch, queue)])
         return output
 
     def run(self, launches: Iterable[Launch]) -> Iterator[Output]:
@@ -89,126 +69,90 @@ class Scheduler:
         head = list(itertools.islice(rest, 2))
         if len(head) == 1:
             return iter([self.run_one(head[0])])
-        return self._run_queued(itertools.chain(head, rest))
+        every = itertools.chain(head, rest)
+        return self._run_queued((launch, self._queue_for(launch, alone=False)) for launch in every)
 
     def close(self) -> None:
-        """Fail what still waits, and end the owner threads."""
-        with self._changed:
-            self._closed = True
-            self._fail_queued(BackendError("the engine is closed"))
-            self._changed.notify_all()
-        for owner in self._owners:
-            if owner is not threading.current_thread():
-                owner.join()
+        """Fail what still waits, end the owner threads, and free the devices' memory."""
+        for queue in self._queues:
+            queue.close()
 
-    def _run_queued(self, launches: Iterable[Launch]) -> Iterator[Output]:
+    def _queue_for(self, launch: Launch, alone: bool) -> FairQueue:
+        """Choose where a launch runs, and make it ready to. ``alone`` means it is a whole job."""
+        main, helper = self._main, self._helper
+        main.refuse_if_ended()
+        if helper and launch.scratch <= self._limits.host_memory:
+            # Behind a large job, a short one would wait longer than it takes on the helper.
+            short = alone and launch.cost <= helper.backend.slice_cost
+            busy = main.running_cost > self.slice_cost * len(self.backend.devices) / 3
+            if (short and busy) or self.backend.suits_helper(launch):
+                return helper
+        if self.backend.scratch_on_host:
+            self._limits.require("host_memory", launch.scratch, "bytes of working memory")
+        self.backend.prepare(launch)
+        return main
+
+    def _run_queued(self, jobs: Iterable[tuple[Launch, FairQueue]]) -> Iterator[Output]:
         """Keep every device busy while the caller works on the outputs that are ready."""
-        window = 2 * len(self.backend.devices) + 1
-        waiting: deque[_Task] = deque()
-        tag = 0.0
-        with self._changed:
+        with self._lock:
             if self._max_queue is not None and self._callers >= self._max_queue:
                 cause = f"the engine is busy, and the limit max_queue is {self._max_queue} calls"
                 raise LimitError(cause, limit="max_queue")
             self._callers += 1
+        flight = _Flight()
         try:
-            for launch in launches:
-                waiting.append(_Task(launch))
-                tag = self._submit(waiting[-1], tag)
-                if len(waiting) == window:
-                    yield waiting[0].wait()
-                    waiting.popleft()
-            while waiting:
-                yield waiting[0].wait()
-                waiting.popleft()
+            for launch, queue in jobs:
+                backend = queue.backend
+                # The caller cut its work for the main devices, whose slices are far longer.
+                pieces = list(launch.slices(backend.slice_cost)) if queue is self._helper else []
+                scratch = launch.scratch if backend.scratch_on_host else 0
+                for piece in pieces or [launch]:
+                    while flight.scratch + scratch > self._limits.host_memory:
+                        yield from flight.collect()
+                    flight.submit(queue, piece, scratch, last=not pieces or piece is pieces[-1])
+                    while len(flight) >= queue.window:
+                        yield from flight.collect()
+            while len(flight):
+                yield from flight.collect()
         finally:
-            for task in waiting:
-                task.abandoned = True
-            with self._changed:
+            flight.abandon()
+            with self._lock:
                 self._callers -= 1
 
-    def _submit(self, task: _Task, last_tag: float) -> float:
-        with self._changed:
-            if self.lost:
-                raise DeviceLostError(self.lost.cause)
-            if self._closed:
-                raise BackendError("the engine is closed")
-            if not self._owners:
-                self._start_owners()
-            tag = max(self._clock, last_tag) + task.launch.cost
-            heapq.heappush(self._queue, (tag, next(self._tickets), task))
-            self._changed.notify()
-        return tag
 
-    def _start_owners(self) -> None:
-        for number, device in enumerate(self.backend.devices):
-            name = f"gpu-equity-device-{number}"
-            owner = threading.Thread(target=self._own, args=(device,), name=name, daemon=True)
-            owner.start()
-            self._owners.append(owner)
+class _Flight:
+    """One call's slices that are queued or running, oldest first."""
 
-    def _own(self, device: Device) -> None:
-        while tasks := self._take():
-            self._serve(device, tasks)
-            del tasks  # or an idle thread would keep the last arrays alive
+    def __init__(self) -> None:
+        self.scratch = 0
+        """The bytes of host memory that they take if they all run at once."""
+        self._tasks: deque[tuple[Task, int, bool]] = deque()
+        self._tags: dict[FairQueue, float] = {}
+        self._parts: list[Output] = []
 
-    def _take(self) -> list[_Task]:
-        """The next slice, with as many of its kernel's as fit beside it. Empty once closed."""
-        with self._changed:
-            while True:
-                if self._closed:
-                    return []
-                if not self._queue:
-                    self._changed.wait()
-                    continue
-                tag, _, task = heapq.heappop(self._queue)
-                if not task.abandoned:
-                    break
-            self._clock = max(self._clock, tag)
-            self.launches += 1
-            return [task, *self._take_alike(task.launch)]
+    def __len__(self) -> int:
+        return len(self._tasks)
 
-    def _take_alike(self, first: Launch) -> list[_Task]:
-        """Small slices only: large ones are better spread over the devices."""
-        room = self.slice_cost / 8 - first.cost
-        alike: list[_Task] = []
-        others: list[tuple[float, int, _Task]] = []
-        while room > 0 and self._queue and len(alike) + len(others) < _MOST_SHARING:
-            entry = heapq.heappop(self._queue)
-            launch = entry[2].launch
-            same = (launch.kernel, launch.game.hole) == (first.kernel, first.game.hole)
-            if same and launch.cost <= room and not entry[2].abandoned:
-                alike.append(entry[2])
-                room -= launch.cost
-                self._clock += launch.cost
-            else:
-                others.append(entry)
-        for entry in others:
-            heapq.heappush(self._queue, entry)
-        return alike
+    def submit(self, queue: FairQueue, piece: Launch, scratch: int, last: bool) -> None:
+        """``last`` means that this piece completes one of the caller's launches."""
+        task = Task(piece)
+        self._tasks.append((task, scratch, last))
+        self.scratch += scratch
+        self._tags[queue] = queue.submit(task, self._tags.get(queue, 0.0))
 
-    def _serve(self, device: Device, tasks: list[_Task]) -> None:
-        try:
-            outputs = device.run([task.launch for task in tasks])
-        except DeviceLostError as error:
-            with self._changed:
-                self.lost = error
-                self._fail_queued(error)
-            for task in tasks:
-                task.finish(error)
-        except Exception as error:
-            if len(tasks) == 1:
-                tasks[0].finish(error)
-            else:  # one call's fault must not fail the others
-                for task in tasks:
-                    self._serve(device, [task])
-        else:
-            for task, output in zip(tasks, outputs, strict=True):
-                task.finish(output)
+    def collect(self) -> Iterator[Output]:
+        """Wait for the oldest slice. If that completes a launch, give its output."""
+        task, scratch, last = self._tasks[0]
+        self._parts.append(task.wait())
+        self._tasks.popleft()
+        self.scratch -= scratch
+        if last:
+            parts, self._parts = self._parts, []
+            yield task.launch.join(parts)
 
-    def _fail_queued(self, error: BaseException) -> None:
-        while self._queue:
-            self._queue.pop()[2].finish(error)
+    def abandon(self) -> None:
+        for task, _, _ in self._tasks:
+            task.abandoned = True
 
 
 _schedulers: weakref.WeakSet[Scheduler] = weakref.WeakSet()

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, tee
-
-import numpy as np
+from math import prod
 
 from gpu_equity.backends.scheduler import Scheduler
 from gpu_equity.engine.totals import Floats, add_in_order
@@ -81,18 +80,10 @@ class Core:
         if not count:
             return
         most, one = self.scheduler.slice_cost, launch_for(slice(0, 1))
-        step = max(1, int(min(most / one.cost, MOST_OUTPUT / np.prod(one.output_shape))))
+        units = replace(one, units=count * one.units).slice_units(most)
+        step = max(1, min(units // one.units, MOST_OUTPUT // prod(one.output_shape)))
         blocks = (slice(at, min(at + step, count)) for at in range(0, count, step))
         ahead, behind = tee((block, list(launch_for(block).slices(most))) for block in blocks)
         outputs = self.scheduler.run(piece for _, pieces in ahead for piece in pieces)
         for block, pieces in behind:
-            parts = islice(outputs, len(pieces))
-            if len(pieces) == 1:
-                yield block, next(parts)
-            elif one.summed:
-                total = next(parts).copy()
-                for part in parts:
-                    total += part
-                yield block, total
-            else:
-                yield block, np.concatenate(list(parts))
+            yield block, one.join(islice(outputs, len(pieces)))

@@ -63,9 +63,10 @@ class Engine:
 
     Args:
         backend: ``cuda``, ``cpu``, ``numpy``, or ``auto`` for the fastest that works.
-        threads: For the cpu back end; every core by default.
+        threads: For the cpu back end, and for the small launches that the cuda back end leaves
+            to the CPU; every core by default.
         limits: What one request may demand.
-        devices: For the cuda back end, the GPUs' numbers; all visible ones by default.
+        devices: For the cuda back end, one GPU's number or several; all visible ones by default.
         max_queue: The most calls that may wait for the devices at once; any number by default.
 
     Every method takes ``timeout``, in seconds, and raises subclasses of ``EquityError``.
@@ -77,19 +78,21 @@ class Engine:
         threads: int | None = None,
         *,
         limits: Limits | None = None,
-        devices: Sequence[int] | None = None,
+        devices: int | Sequence[int] | None = None,
         max_queue: int | None = None,
     ) -> None:
         self.limits = limits or Limits()
         threads = None if threads is None else as_integer(threads, "threads", 1, 4096)
-        devices = devices and [as_integer(each, "a device's number", 0) for each in devices]
+        if devices is not None:
+            listed = devices if isinstance(devices, Iterable) else [devices]
+            devices = [as_integer(each, "a device's number", 0) for each in listed]
         max_queue = None if max_queue is None else as_integer(max_queue, "max_queue", 1)
         warnings: list[results.EquityWarning] = []
         if not isinstance(backend, Backend):
             backend, warnings = open_backend(backend, threads, devices, self.limits)
         self.backend = backend.name
         """The name of the back end in use."""
-        scheduler = Scheduler(backend, max_queue)
+        scheduler = Scheduler(backend, max_queue, self.limits)
         self.expander = Expander(
             self.limits.host_memory // 4, lambda *asked: per_hand.filter_equities(core, *asked)
         )
@@ -97,8 +100,12 @@ class Engine:
         self._close = weakref.finalize(self, scheduler.close)
 
     def close(self) -> None:
-        """End the engine's threads. Calls that are still running fail."""
+        """End the engine's threads and free its GPU memory. Calls that are still running fail."""
         self._close()
+
+    def warm(self) -> None:
+        """Compile every GPU kernel now, in parallel, so that no later call waits for one."""
+        self._core.scheduler.backend.warm()
 
     def __enter__(self) -> Engine:
         return self

@@ -138,17 +138,7 @@ class _Errand:
         launches = Unpacker(io.BytesIO(self.packed)).load()
         if missing:
             return _Missing(distributed.get_worker().address, missing)
-        return [_run_whole(engine, launch) for launch in launches]
-
-
-def _run_whole(engine: Engine, launch: Launch) -> Output:
-    outputs = engine.run(launch.slices(engine.slice_cost))
-    if not launch.summed:
-        return np.concatenate(list(outputs))
-    total = next(outputs).copy()
-    for output in outputs:
-        total += output
-    return total
+        return [launch.join(engine.run(launch.slices(engine.slice_cost))) for launch in launches]
 
 
 class _Kept:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any, Protocol
@@ -57,18 +57,65 @@ class Launch:
         """The shape of what a back end returns for it."""
         return self.shape if self.summed else (self.units, *self.shape)
 
-    def slices(self, cost: float) -> Iterator[Launch]:
-        """The same work, in even launches of about this cost at most."""
-        most = int(cost / self.unit_cost)
+    def slice_units(self, cost: float) -> int:
+        """The units per slice, for even slices of about this cost at most.
+
+        With a ``WaveCost``, it is a whole number of waves unless the output would be too large.
+        """
+        wave = cost.wave(self) if isinstance(cost, WaveCost) else 0
+        if wave and isinstance(cost, WaveCost):
+            most = wave * max(int(cost.per_team / self.unit_cost), 1)
+        else:
+            most = int(cost / self.unit_cost)
         if not self.summed:
             most = min(most, MOST_OUTPUT // prod(self.shape))
         if self.units <= max(most, 1):
+            return self.units
+        if not 0 < wave <= most:
+            wave = 1
+        waves = -(-self.units // wave)
+        pieces = -(-waves // max(most // wave, 1))
+        return wave * -(-waves // pieces)
+
+    def slices(self, cost: float) -> Iterator[Launch]:
+        """The same work, in launches of ``slice_units``."""
+        step = self.slice_units(cost)
+        if step == self.units:
             yield self
             return
-        pieces = -(-self.units // max(most, 1))
-        step = -(-self.units // pieces)
         for done in range(0, self.units, step):
             yield replace(self, first=self.first + done, units=min(step, self.units - done))
+
+    def join(self, parts: Iterable[Output]) -> Output:
+        """Its output, from those of its slices."""
+        rest = iter(parts)
+        total = next(rest)
+        if not self.summed:
+            others = list(rest)
+            return np.concatenate([total, *others]) if others else total
+        for number, part in enumerate(rest):
+            total = np.add(total, part, out=total if number else None)
+        return total
+
+
+class WaveCost(float):
+    """The slice cost of a GPU, which runs a wave of many units at once.
+
+    As a number, it is the cost of a slice of a typical kernel. ``Launch.slices`` uses the wave of
+    the launch's own kernel instead.
+
+    Attributes:
+        per_team: The cost of the units that one team does in a slice.
+        wave: Gives how many of a launch's units run at once, or 0 if it will not run on the GPU.
+    """
+
+    per_team: float
+    wave: Callable[[Launch], int]
+
+    def __new__(cls, per_team: float, usual_wave: int, wave: Callable[[Launch], int]) -> WaveCost:
+        cost = super().__new__(cls, per_team * usual_wave)
+        cost.per_team, cost.wave = per_team, wave
+        return cost
 
 
 class Runner(Protocol):

@@ -72,6 +72,7 @@ class Server:
         self._health = health.HealthServicer()
         self._stopping, self._hurried = threading.Event(), threading.Event()
         tokens, credentials = security.read_tokens(settings), security.credentials(settings)
+        engine.warm()  # before any port opens, so that the server is never ready but slow
 
         metrics = Metrics(engine, self._gate)
         handlers = Handlers(Service(engine, settings.limits), self._gate, metrics)

@@ -2,18 +2,20 @@
 
 import multiprocessing
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from gpu_equity import BackendError, CancelledError, DeadlineError, Engine
+from gpu_equity import BackendError, CancelledError, DeadlineError, Engine, LimitError, Limits
 from gpu_equity.backends import Backend
 from gpu_equity.backends.scheduler import Scheduler
 from gpu_equity.control import Control
 from gpu_equity.games import GAMES
-from gpu_equity.kernels.launch import Launch
+from gpu_equity.kernels.launch import Launch, WaveCost
 
 ENDLESS = {"ranges": ["random"] * 6, "game": "plo4", "trials": 10**12}
 SLICE = 1000.0
@@ -117,3 +119,50 @@ def test_a_forked_child_can_use_its_parents_engine(engine):
     assert ours.poll(60)
     assert ours.recv() == expected
     child.join()
+
+
+class Counting:
+    """A device that notes the most scratch memory in use at once."""
+
+    name = "counting"
+
+    def __init__(self):
+        self.lock, self.used, self.most = threading.Lock(), 0, 0
+
+    def run(self, launches):
+        with self.lock:
+            self.used += launches[0].scratch
+            self.most = max(self.most, self.used)
+        time.sleep(0.005)
+        with self.lock:
+            self.used -= launches[0].scratch
+        return [each.arguments.name for each in launches]
+
+
+def test_a_calls_scratch_memory_fits_the_limit_on_any_number_of_threads():
+    device = Counting()
+    backend = Backend("counting", [device] * 32, SLICE, scratch_on_host=True)
+    scheduler = Scheduler(backend, limits=Limits(host_memory=350))
+    launches = [replace(launch(number), scratch=100) for number in range(40)]
+    assert list(scheduler.run(launches)) == list(range(40))
+    scheduler.close()
+    assert 100 < device.most <= 300
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_scratch_memory_past_the_limit_is_refused(count):
+    with Engine("cpu", limits=Limits(host_memory=1 << 20)) as engine:
+        with pytest.raises(LimitError, match="2,097,152 bytes") as refusal:
+            list(engine.run([replace(launch("large"), scratch=2 << 20)] * count))
+        assert refusal.value.limit == "host_memory"
+
+
+def test_slices_cover_a_launch_once_in_whole_waves():
+    rng = np.random.default_rng(0)
+    for units, wave, unit_cost in rng.integers(1, [50_000, 4000, 3000], (200, 3)).tolist():
+        whole = replace(launch("whole", unit_cost), units=units, first=7)
+        pieces = list(whole.slices(WaveCost(SLICE, 1, lambda _, wave=wave: wave)))
+        ends = [piece.first + piece.units for piece in pieces]
+        assert [piece.first for piece in pieces] == [7, *ends[:-1]] and ends[-1] == 7 + units
+        assert all(piece.units % wave == 0 for piece in pieces[:-1])
+        assert all(piece.cost <= wave * max(SLICE, unit_cost) for piece in pieces)

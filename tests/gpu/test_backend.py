@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -13,11 +14,15 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.gpu_cases import fingerprint
-from gpu_equity import Engine, Limits
+from gpu_equity import DeadlineError, Engine, Limits
+from gpu_equity.backends.cuda.compiler import Compiler
+from gpu_equity.backends.cuda.device import STREAMS
 from gpu_equity.games import GAMES
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import resident
+from gpu_equity.kernels.source import kernels
 from gpu_equity.kernels.specs.evaluate import Versus
+from gpu_equity.server import Server, Settings
 from gpu_equity_client import Client
 from gpu_equity_client.errors import BackendError, DeviceLostError, EquityError, LimitError
 from tests.gpu import fake
@@ -49,18 +54,21 @@ def test_small_concurrent_requests_share_a_launch(driver):
         for i in range(12)
     ]
     with Engine("cuda") as engine, ThreadPoolExecutor(len(requests)) as pool:
-        before, taken = driver.launches("Sample_2"), engine.stats().launches
+        for request in requests[:2]:
+            sample(engine, **request)  # uploads the tables
+        before, calls = driver.launches("Sample_2"), []
         driver.controls.paused = True
         try:
-            calls = [pool.submit(sample, engine, **requests[0])]
-            wait_until(lambda: engine.stats().launches > taken)
-            calls += [pool.submit(sample, engine, **request) for request in requests[1:]]
-            wait_until(lambda: engine.stats().queued == len(requests) - 1)
+            for request in requests[:STREAMS]:
+                calls.append(pool.submit(sample, engine, **request))
+                wait_until(lambda: driver.controls.waiting == len(calls))  # both are in flight
+            calls += [pool.submit(sample, engine, **request) for request in requests[STREAMS:]]
+            wait_until(lambda: engine.stats().queued == len(requests) - STREAMS)
         finally:
             driver.controls.paused = False
         for call, request in zip(calls, requests, strict=True):
             assert_equals_cpu(call.result(), **request)
-    assert driver.launches("Sample_2") - before == 2
+    assert driver.launches("Sample_2") - before == STREAMS + 1
 
 
 def test_tables_and_ranges_stay_resident(driver):
@@ -105,7 +113,7 @@ def test_out_of_memory_evicts_and_retries(driver, tight):
 def test_a_card_with_little_room_runs_fewer_teams(driver):
     request = {"ranges": ["22+,A2+", "random"], "board": "Ah7h6h8d", "method": "exact"}
     with Engine("cuda") as engine:
-        driver.controls.capacity = driver.memory_used() + 400_000
+        driver.controls.capacity = driver.memory_used() + TABLES + 400_000
         assert_equals_cpu(sample(engine, **request), **request)
     assert driver.controls.refused
 
@@ -133,11 +141,23 @@ def test_a_poisoned_context_is_lost_for_good(driver, status):
             sample(engine)
 
 
+# A server compiles every kernel before it listens. One is enough here.
+POISONED_SERVER = """
+import runpy
+from gpu_equity.backends.cuda import compiler
+from tests.gpu import fake
+
+compiler.kernels = lambda: [("Sample", 2)]
+controls = fake.install().controls
+controls.poison, controls.poison_after = 700, 2  # the back end's own check and one call succeed
+runpy.run_module("gpu_equity.server", run_name="__main__")
+"""
+
+
 def test_a_server_whose_context_is_poisoned_reports_it_and_exits():
-    # The launches that succeed: the back end's own check, and one call.
-    command = [sys.executable, "-m", "tests.gpu.fake", "poison=700", "poison_after=2"]
+    command = [sys.executable, "-c", POISONED_SERVER]
     with (
-        running_server("--backend", "cuda", command=[*command, "gpu_equity.server"]) as server,
+        running_server("--backend", "cuda", command=command) as server,
         Client(server.address, retries=0) as client,
         grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)]) as channel,
     ):
@@ -170,7 +190,7 @@ def no_cupy(driver):
 
 def source_is_refused(driver):
     options = ("-DLANES=+",)
-    return mock.patch("gpu_equity.backends.cuda.NVRTC_OPTIONS", options), "did not compile"
+    return mock.patch("gpu_equity.backends.cuda.compiler.NVRTC_OPTIONS", options), "did not compile"
 
 
 @pytest.mark.parametrize("fault", [no_device, launches_fail, no_cupy, source_is_refused])
@@ -207,11 +227,58 @@ def test_only_the_chosen_gpu_is_touched(driver):
         Engine("cuda", devices=[3])
 
 
-def test_dropping_the_engine_frees_the_device(driver):
-    before = driver.memory_used()
+@pytest.mark.parametrize("number", [0, 1, np.int64(0)])
+def test_one_number_chooses_one_gpu(driver, number):
+    driver.controls.devices = 2
+    with Engine("cuda", devices=number) as engine:
+        assert engine.info().devices == [f"cuda:{number} ({fake.NAME})"]
+
+
+@pytest.mark.parametrize("how", ["close", "drop"])
+def test_ending_the_engine_frees_the_device_and_the_pinned_memory(driver, how):
+    driver.controls.devices = 2
+    before = driver.memory_used(1), driver.controls.pinned
+    engine = Engine("cuda", devices=1)
+    sample(engine, ["22+,A2+", "random"], board="Ah7h6h8dKc", method="exact")
+    assert driver.memory_used(1) > before[0] and driver.controls.pinned > before[1]
+    if how == "close":
+        engine.close()
+    else:
+        del engine
+        gc.collect()
+    assert (driver.memory_used(1), driver.controls.pinned) == before
+
+
+def test_a_server_compiles_every_kernel_in_parallel_before_it_listens(driver):
+    together, compiled = threading.Barrier(2), []
+
+    def compile_kernel(self, *entry):
+        compiled.append(entry)
+        if len(compiled) <= 2:
+            together.wait(30)
+
+    def announce(*_):
+        assert sorted([*compiled, ("Evaluate", 2)]) == kernels()
+
+    settings = Settings(listen="127.0.0.1:0", metrics_listen="off", drain_seconds=0)
+    with (
+        Engine("cuda") as engine,
+        mock.patch.object(Compiler, "_compile", compile_kernel),
+        mock.patch("grpc._server._Server.start", side_effect=announce) as start,
+        Server(engine, settings),
+    ):
+        assert start.called
+
+
+def test_a_compilation_delays_no_other_call_and_keeps_a_deadline(driver):
+    finish = threading.Event()
     with Engine("cuda") as engine:
-        sample(engine)
-        assert driver.memory_used() > before
-    del engine
-    gc.collect()
-    assert driver.memory_used() == before
+        expected = sample(engine)
+        with mock.patch.object(Compiler, "_compile", lambda *_: finish.wait(60)):
+            try:
+                for _ in range(STREAMS):  # enough to stall every owner thread, if they compiled
+                    with pytest.raises(DeadlineError):
+                        engine.evaluate("AsKsQsJs", "Ts9s8s", game="plo4", timeout=0.05)
+                assert sample(engine, timeout=30) == expected
+            finally:
+                finish.set()

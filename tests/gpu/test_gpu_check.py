@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
-from benchmarks.gpu_cases import CASES, OUT_OF_TIME
-from benchmarks.gpu_speed import GOALS, read_workloads
+from benchmarks.gpu_cases import CASES
+from benchmarks.gpu_check import Check
+from benchmarks.gpu_works import GOALS, array_calls, workloads
 from tests.gpu.building import ROOT
 
 FAKE = ("-m", "tests.gpu.fake")
@@ -17,18 +19,17 @@ SANITIZER = f"""#!/bin/sh
 case $2 in
     memcheck) shift 8; exec "{sys.executable}" -m tests.gpu.fake "$@" ;;
     racecheck) echo "========= a hazard"; exit 9 ;;
-    initcheck) exit {OUT_OF_TIME} ;;
 esac
 """
 
 
-def gpu_check(folder, *before, sanitizer="#!/bin/sh\nexit 9\n"):
+def gpu_check(folder, *before, sanitizer="#!/bin/sh\nexit 9\n", options=()):
     program = folder / "compute-sanitizer"
     program.write_text(sanitizer)
     program.chmod(0o755)
     out = folder / "report.json"
     done = subprocess.run(
-        [sys.executable, *before, "benchmarks.gpu_check", "--small", "--out", out],
+        [sys.executable, *before, "benchmarks.gpu_check", "--small", "--out", out, *options],
         cwd=ROOT,
         env={**os.environ, "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"},
         capture_output=True,
@@ -40,30 +41,56 @@ def gpu_check(folder, *before, sanitizer="#!/bin/sh\nexit 9\n"):
 
 @pytest.mark.slow
 def test_a_small_run_over_the_fake_driver(tmp_path):
-    done, report = gpu_check(tmp_path, *FAKE, sanitizer=SANITIZER)
+    options = "--steps", "parity,latency,shapes,sanitizer"
+    done, report = gpu_check(tmp_path, *FAKE, sanitizer=SANITIZER, options=options)
     assert (done.returncode, report["ok"]) == (0, True), report
     assert report["driver"] == "fake"
     assert "FAKE" in report["note"] and report["note"] in done.stdout
     assert report["parity"]["cases"] > 10
 
-    rows = report["workloads"]["rows"]
-    assert list(rows) == list(read_workloads())
-    assert all(row["same_bits"] and row["cuda"]["seconds"] > 0 for row in rows.values())
-    assert [rows[name]["goal_met"] for name in GOALS] == [None, None]
-    assert len({row["warps_per_block"] for row in report["shapes"]["sweeps"]["O6"]["all"]}) > 1
+    assert "workloads" not in report
+    assert report["latency"]["rows"]["cuda"]["tiny"]["beside"]["most"] > 0
+    assert len({row["warps_per_block"] for row in report["shapes"]["rows"]["O6"]["variants"]}) > 1
 
     sanitizer = report["sanitizer"]
     assert sanitizer["memcheck"] == {"ok": True, "cases": len(CASES), "output": []}
     assert sanitizer["racecheck"]["output"] == ["========= a hazard"]
-    assert sanitizer["ok"] is None  # one tool ran out of time
+    assert sanitizer["ok"] is None  # two tools ran no cases
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("step", "works"), [("workloads", workloads), ("arrays", array_calls)])
+def test_timed_steps_report_every_row_and_skip_what_does_not_fit(tmp_path, step, works):
+    done, report = gpu_check(tmp_path, *FAKE, options=("--steps", step, "--seconds", "40"))
+    rows = report[step]["rows"]
+    assert list(rows) == list(works())
+    assert all(row["ok"] or row["error"] == "out of time" for row in rows.values()), rows
+    name, first = next(iter(rows.items()))
+    assert 0 < first["cuda"]["busy"] <= 1 and first["cpu"]["per_second"] > 0
+    assert first.get("goal") == GOALS.get(name) and first.get("goal_met") is None
+    assert f"| {name} |" in done.stdout
+
+
+def test_sanitizer_errors_fail_a_run_that_is_out_of_time(tmp_path, monkeypatch):
+    # Like the real tool, this one gives its error status only if the program exits with 0.
+    program = tmp_path / "compute-sanitizer"
+    program.write_text('#!/bin/sh\n"$7" "$8" "$9" cpu -1 || exit\nexit $4\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setattr("benchmarks.gpu_check._TOOLS", {"memcheck": True})
+    section = {}
+    Check(0, small=True).sanitizer(section, time.monotonic() + 100)
+    assert section["memcheck"] == {"ok": False, "cases": 0, "output": []}
+    assert section["ok"] is False
 
 
 @pytest.mark.slow
 def test_a_fault_midway_fails_the_run_and_is_in_the_report(tmp_path):
-    done, report = gpu_check(tmp_path, *FAKE, "poison=700", "poison_after=4")
+    options = "--steps", "parity,shapes,sanitizer"
+    done, report = gpu_check(tmp_path, *FAKE, "poison=700", "poison_after=4", options=options)
     assert (done.returncode, report["ok"]) == (1, False)
     assert "IllegalAddress" in str(report["parity"]["faults"])
-    assert [report[step]["ok"] for step in ("workloads", "shapes", "sanitizer")] == [False] * 3
+    assert [report[step]["ok"] for step in ("shapes", "sanitizer")] == [False] * 2
 
 
 def test_with_no_gpu_it_says_so(tmp_path, monkeypatch):

@@ -56,7 +56,7 @@ def test_the_games_cover_every_number_of_hole_cards():
 )
 def test_the_shape_of_a_launch_changes_nothing(driver, shape):
     backend = open_cuda(None, Limits().device_memory)
-    backend.devices[0].shape = shape
+    backend.devices[0].compiler.reshape(shape)
     driver.controls.order = fake.ORDERS.index("backward")  # so that the last teams get work
     assert_equals_cpu(backend, "holdem: exact")
     assert_equals_cpu(backend, "plo4: sampled")
@@ -66,10 +66,13 @@ def test_the_shape_of_a_launch_changes_nothing(driver, shape):
 def test_two_devices_and_short_slices_equal_one(driver, prefix):
     driver.controls.devices = 2
     backend = replace(open_cuda(None, Limits().device_memory), slice_cost=2e5)
-    idle = [driver.memory_used(device) for device in (0, 1)]
-    assert_equals_cpu(backend, prefix)
-    assert len(backend.devices) == 2
-    assert all(driver.memory_used(device) > idle[device] for device in (0, 1))
+    first, second = backend.devices
+    with first.tracing() as on_first, second.tracing() as on_second:
+        assert_equals_cpu(backend, prefix)
+    assert on_first and on_second
+    import cupy
+
+    cupy.cuda.Device(0).use()  # tracing selected the second one on this thread
 
 
 def test_a_fingerprint_sees_the_last_bit(engine):

@@ -24,9 +24,15 @@ ORDERS = ("forward", "backward", "shuffled")
 _RUNTIME = (
     "_ensure_context",
     "deviceGetAttribute",
+    "eventCreateWithFlags",
+    "eventDestroy",
+    "eventElapsedTime",
+    "eventRecord",
     "free",
+    "freeHost",
     "getDevice",
     "getDeviceCount",
+    "hostAlloc",
     "malloc",
     "memcpyAsync",
     "memsetAsync",
@@ -54,6 +60,11 @@ class Controls(ctypes.Structure):
             "uploaded",  # bytes
             "refused",  # allocations
             "contexts",  # a bit for each device that a thread has selected
+            "multiprocessors",  # read when a back end opens
+            "registers",  # per thread, for every kernel
+            "dry",  # while set, kernels do nothing
+            "pinned",  # bytes of pinned host memory
+            "waiting",  # threads that wait for a paused stream
         )
     )
 
@@ -69,8 +80,10 @@ class Driver:
 
     def reset(self) -> None:
         """Go back to one healthy device."""
+        healthy = {"devices": 1, "capacity": 16 << 30, "multiprocessors": 2, "registers": 80}
+        healthy["pinned"] = self.controls.pinned
         for name, *_ in Controls._fields_:
-            setattr(self.controls, name, {"devices": 1, "capacity": 16 << 30}.get(name, 0))
+            setattr(self.controls, name, healthy.get(name, 0))
         self._library.fake_heal()
 
     def launches(self, entry: str) -> int:
@@ -108,6 +121,7 @@ def install() -> Driver:
     if "cupy" in sys.modules:
         raise RuntimeError("CuPy is already bound to the real runtime")
     os.environ["CUPY_CACHE_DIR"] = str(BUILD / "cupy")
+    os.environ["GPU_EQUITY_GPU_ONLY"] = "1"  # or the tests' small launches would never reach it
     library = ctypes.CDLL(str(build()))
     from cupy_backends.cuda.api import runtime
 
@@ -126,8 +140,13 @@ def install() -> Driver:
     # Python code goes through the module's attributes instead.
     runtime.getDevice = library.runtime_getDevice
     runtime.getDeviceCount = library.runtime_getDeviceCount
-    runtime.getDeviceProperties = lambda _: {"name": NAME.encode(), "multiProcessorCount": 2}
-    return Driver(library)
+    driver = Driver(library)
+    runtime.getDeviceProperties = lambda _: {
+        "name": NAME.encode(),
+        "multiProcessorCount": driver.controls.multiprocessors,
+        "sharedMemPerBlockOptin": 64 << 10,
+    }
+    return driver
 
 
 def run_test(test: Callable[..., None], options: Mapping[str, object]) -> None:

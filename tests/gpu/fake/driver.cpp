@@ -5,7 +5,9 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstring>
 #include <functional>
 #include <map>
@@ -20,9 +22,9 @@
 namespace {
 
 constexpr int INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_DEVICE = 101, INVALID_IMAGE = 200,
-              INVALID_HANDLE = 400, NOT_FOUND = 500, ILLEGAL_ADDRESS = 700;
+              INVALID_HANDLE = 400, NOT_FOUND = 500, NOT_READY = 600, ILLEGAL_ADDRESS = 700;
 constexpr int HOST_TO_DEVICE = 1, DEVICE_TO_HOST = 2;
-constexpr int MAX_DYNAMIC_SHARED = 8, SHARED_CARVEOUT = 9;
+constexpr int STATIC_SHARED = 1, REGISTERS = 4, MAX_DYNAMIC_SHARED = 8, SHARED_CARVEOUT = 9;
 constexpr unsigned MOST_THREADS = 128;     // the kernels' launch bound
 constexpr int MOST_SHARED = 64 << 10;      // for a block, on sm_75: the least of all GPUs
 
@@ -32,6 +34,9 @@ struct Controls {
     std::atomic<long> paused;
     long poison, poison_after;  // a status, and how many launches succeed before it
     long uploaded, refused, contexts;
+    long multiprocessors, registers;  // the second is per thread, for every kernel
+    long dry, pinned;
+    std::atomic<long> waiting;
 };
 
 struct Allocation {
@@ -44,6 +49,10 @@ struct Stream {
     std::vector<std::function<void()>> work;
 };
 
+struct Event {
+    double milliseconds = -1;  // until its stream reaches it
+};
+
 struct Function {
     std::string name;
     void (*entry)(void*);
@@ -53,6 +62,7 @@ struct Function {
 
 std::mutex lock;
 std::map<const char*, Allocation> memory;
+std::map<const char*, size_t> pinned;
 std::set<Stream*> streams;
 std::map<std::string, long> launches;
 Fault sticky;
@@ -159,6 +169,45 @@ void* runtime_free(char* address) {
     });
 }
 
+char* runtime_hostAlloc(size_t bytes) {
+    std::lock_guard guard(lock);
+    char* address = fenced_memory(bytes);
+    fake_controls.pinned += pinned[address] = bytes;
+    return address;
+}
+
+void* runtime_freeHost(char* address) {
+    return checked([&] {
+        if (!pinned.count(address)) return INVALID_VALUE;
+        for (Stream* stream : streams) finish(stream);
+        free_fenced_memory(address, pinned[address]);
+        fake_controls.pinned -= pinned[address];
+        pinned.erase(address);
+        return 0;
+    });
+}
+
+// Events are never freed, because a stream's work may still refer to one.
+Event* runtime_eventCreateWithFlags() { return new Event; }
+void* runtime_eventDestroy(Event*) { return check_status(0, 0); }
+
+void* runtime_eventRecord(Event* event, Stream* stream) {
+    return checked([&] {
+        return enqueue(stream, [=] {
+            auto now = std::chrono::steady_clock::now().time_since_epoch();
+            event->milliseconds = std::chrono::duration<double, std::milli>(now).count();
+        });
+    });
+}
+
+float runtime_eventElapsedTime(Event* start, Event* end) {
+    if (start->milliseconds >= 0 && end->milliseconds >= 0) {
+        return end->milliseconds - start->milliseconds;
+    }
+    check_status(NOT_READY, 0);
+    return 0;
+}
+
 Stream* runtime_streamCreateWithFlags() {
     std::lock_guard guard(lock);
     return *streams.insert(new Stream{device, {}}).first;
@@ -177,7 +226,9 @@ void* runtime_streamDestroy(Stream* stream) {
 
 void* runtime_streamSynchronize(Stream* stream) {
     void* python = PyEval_SaveThread();
+    fake_controls.waiting++;
     while (fake_controls.paused) usleep(1000);
+    fake_controls.waiting--;
     std::unique_lock guard(lock);
     if (stream) finish(stream);
     int status = sticky.status;
@@ -200,10 +251,8 @@ void* runtime_memcpyAsync(char* to, const char* from, size_t bytes, int kind, St
         }
         if (kind != HOST_TO_DEVICE || !on_device(to, bytes)) return INVALID_VALUE;
         fake_controls.uploaded += bytes;
-        // CUDA too has staged pageable memory by the time that the call returns.
-        return enqueue(stream, [to, staged = std::string(from, bytes)] {
-            staged.copy(to, staged.size());
-        });
+        // The source is read only when the stream gets there, so it must still hold the data.
+        return enqueue(stream, [=] { memcpy(to, from, bytes); });
     });
 }
 
@@ -233,6 +282,23 @@ int cuFuncSetAttribute(Function* function, int attribute, int value) {
     return 0;
 }
 
+int cuFuncGetAttribute(int* value, int attribute, Function* function) {
+    if (attribute == REGISTERS) return *value = fake_controls.registers, 0;
+    if (attribute == MAX_DYNAMIC_SHARED) return *value = function->most_shared, 0;
+    return *value = 0, attribute == STATIC_SHARED ? 0 : INVALID_VALUE;
+}
+
+// An H100's multiprocessor: 32 blocks, 64 warps, 65,536 registers, and 228 KB of shared memory,
+// of which each block takes 1 KB more than it asks for.
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function* function, int threads,
+                                                size_t shared) {
+    if (function->device != device) return INVALID_HANDLE;
+    long by_registers = 65536 / (fake_controls.registers * threads);
+    *blocks = std::min<long>({32, 2048 / threads, by_registers, (228 << 10) / long(shared + 1024)});
+    if (shared > function->most_shared) *blocks = 0;
+    return 0;
+}
+
 int cuLaunchKernel(Function* function, unsigned blocks, unsigned, unsigned, unsigned threads,
                    unsigned, unsigned, unsigned shared, Stream* stream, void** arguments, void**) {
     std::lock_guard guard(lock);
@@ -243,6 +309,7 @@ int cuLaunchKernel(Function* function, unsigned blocks, unsigned, unsigned, unsi
                   (Order)fake_controls.order};
     return enqueue(stream, [=] {
         launches[function->name]++;
+        if (fake_controls.dry) return;
         recent_begin = recent_end = nullptr;
         bool poisoned = fake_controls.poison && fake_controls.poison_after-- <= 0;
         sticky = poisoned ? Fault{(int)fake_controls.poison, "injected"} : run_launch(launch);

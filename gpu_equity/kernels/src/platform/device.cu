@@ -21,7 +21,7 @@ struct Grid {
     u64* taken;  // how many units the teams have taken; starts at 0
     const Call* call;
 };
-static_assert(sizeof(Grid) == 56, "backends/cuda.py packs seven words");
+static_assert(sizeof(Grid) == 56, "backends/cuda/parcel.py packs seven words");
 
 #ifdef __CUDACC__
 extern __shared__ __align__(16) u32 dynamic_shared[];

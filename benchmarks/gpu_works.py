@@ -1,0 +1,118 @@
+"""The requests that gpu_check.py times, with the most important first."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.arrays import deals
+from benchmarks.gpu_cases import Case, call
+from gpu_equity.cards import Cards
+
+GOALS = {"O6": 2e9, "H2": 1e10}
+TIGHT_GOAL = 4e8
+"""Trials per second, on an H100."""
+
+
+@dataclass(frozen=True)
+class Work:
+    """A request that can be made at any size from ``least`` to ``most``, counted in ``unit``."""
+
+    of_size: Callable[[int], Case]
+    unit: str = "calls"
+    least: int = 1
+    most: int = 1
+    goal: float | None = None
+
+
+def workloads() -> dict[str, Work]:
+    """Calls of ``equity``: workloads.json, heads-up Hold'em, and the tight and exact wider rows."""
+    wider = _read("wider.json")
+    rows = [{"name": "H2", "ranges": ["AsKs", "random"]}, *_read("workloads.json")]
+    rows += [row | {"goal": TIGHT_GOAL} for row in wider["tight"]]
+    rows += [row | {"exact": True} for row in wider["exact"]]
+    works = {row["name"]: _equity(row) for row in rows}
+    return dict(sorted(works.items(), key=lambda item: item[1].goal is None))
+
+
+def array_calls() -> dict[str, Work]:
+    """Each call that takes or gives arrays."""
+    sampled = {"method": "sample", "trials": 2000}
+    works = {
+        "evaluate": Work(_evaluate, "rows", 256, 1 << 23),
+        "batch, exact flops": Work(partial(_batch, 2, 2, 3), "rows", 8, 1 << 20),
+        "batch, sampled": Work(partial(_batch, 2, 2, 0, **sampled), "rows", 2, 1 << 18),
+        "batch, six PLO4": Work(partial(_batch, 6, 4, 0, **sampled), "rows", 1, 1 << 17),
+        "batch, ranges": Work(_range_batch, "rows", 2, 1 << 14),
+        "features": Work(partial(_features, "holdem", 2), "rows", 1, 1 << 17),
+        "features, PLO4": Work(partial(_features, "plo4", 4), "rows", 1, 1 << 15),
+        "range_equities": Work(_range_equities, "rows", 1, 1 << 13),
+    }
+    for row in _read("wider.json")["hands"]:
+        hands = partial(call, "hand_equities", row["ranges"], method="sample", **_table(row))
+        works[f"hands, {row['name']}"] = Work(partial(_trials, hands), "trials per hand", 32, 10**6)
+    return works
+
+
+def _read(name: str) -> Any:
+    return json.loads(Path(__file__).with_name(name).read_text())
+
+
+def _table(row: dict[str, Any]) -> dict[str, object]:
+    return {"game": row.get("game", "holdem"), "board": row.get("board", ""), "seed": 1}
+
+
+def _trials(request: Callable[..., Case], trials: int) -> Case:
+    return request(trials=trials)
+
+
+def _equity(row: dict[str, Any]) -> Work:
+    request = partial(call, "equity", row["ranges"], **_table(row))
+    if row.get("exact"):
+        return Work(lambda _: request(method="exact"))
+    sampled = partial(_trials, partial(request, method="sample"))
+    return Work(sampled, "trials", 4000, 10**11, row.get("goal", GOALS.get(row["name"])))
+
+
+@cache
+def _shuffled() -> Cards:
+    return deals(1 << 16, 32)
+
+
+def _cards(rows: int, cards: int) -> Cards:
+    """Rows of distinct cards. They repeat, because shuffling millions would take seconds."""
+    return np.resize(_shuffled()[:, :cards], (rows, cards))
+
+
+def _evaluate(rows: int) -> Case:
+    cards = _cards(rows, 7)
+    return call("evaluate", cards[:, :2].copy(), cards[:, 2:].copy())
+
+
+def _batch(seats: int, hole: int, board: int, rows: int, **options: object) -> Case:
+    cards = _cards(rows, board + seats * hole)
+    hands, boards = cards[:, board:].reshape(rows, seats, hole), cards[:, :board] if board else None
+    game = "holdem" if hole == 2 else f"plo{hole}"
+    return call("equity_batch", hands, boards, game=game, seed=1, **options)
+
+
+def _range_batch(rows: int) -> Case:
+    tables = [["10%", "25%", "random"]] * rows
+    return call("equity_batch", tables, _cards(rows, 3), method="sample", trials=20_000, seed=1)
+
+
+def _features(game: str, hole: int, rows: int) -> Case:
+    cards = _cards(rows, hole + 4)
+    names = ["strength", "ehs", "ehs2"]
+    return call("features", cards[:, :hole], cards[:, hole:], game=game, names=names, seed=1)
+
+
+def _range_equities(rows: int) -> Case:
+    weights = np.random.default_rng(0).uniform(size=(rows, 1326))
+    return call("range_equities", weights, _cards(rows, 5))

@@ -1,0 +1,102 @@
+"""Lays out the arguments of one kernel launch, as ``struct Grid`` in device.cu reads them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_equity.kernels.launch import Launch, Output
+from gpu_equity.kernels.layout import Resident, tables
+
+_GRID_WORDS = 7
+
+
+class Parcel:
+    """The contents of a transfer buffer, which has the same layout on the host and the GPU.
+
+    It holds the grid's words, the arrays that are not resident, the outputs, and ``Grid::taken``.
+
+    Attributes:
+        units: Of all the launches.
+        inputs_end: The bytes before this offset are copied to the GPU.
+        outputs_end: Those from ``inputs_end`` up to this offset are copied back.
+        size: Of the whole buffer.
+    """
+
+    def __init__(self, launches: Sequence[Launch], address_of: Callable[[Resident], int]) -> None:
+        self._launches = launches
+        ends = list(accumulate(launch.units for launch in launches))
+        self.units = ends[-1]
+        self._words = words = [0] * (_GRID_WORDS + 2 * len(launches))
+        self._offsets = {6: 8 * _GRID_WORDS}  # by word: those that point into the buffer
+        carried, output_words = {}, []
+        for call, launch in enumerate(launches):
+            words[_GRID_WORDS + 2 * call] = ends[call]
+            self._offsets[_GRID_WORDS + 2 * call + 1] = 8 * len(words)
+            output_words.append(len(words) + 1)
+            for value in _flatten((tables(launch.game), None, launch.first, launch.arguments)):
+                if isinstance(value, Resident):
+                    words.append(address_of(value))
+                elif isinstance(value, np.ndarray):
+                    carried[len(words)] = value
+                    words.append(0)
+                else:
+                    words.append(value or 0)
+
+        at = aligned(8 * len(words))
+        self._arrays = []
+        for word, array in carried.items():
+            self._offsets[word] = at
+            self._arrays.append((at, array))
+            at += aligned(array.nbytes)
+        self.inputs_end = at
+        self._outputs = []
+        for word, launch in zip(output_words, launches, strict=True):
+            size = prod(launch.output_shape) * np.dtype(launch.dtype).itemsize
+            self._offsets[word] = at
+            self._outputs.append(slice(at, at + size))
+            at += aligned(size)
+        self.outputs_end = self._offsets[5] = at
+        self.size = at + 8
+
+    def pack(
+        self, host: NDArray[np.uint8], address: int, shared: int, scratch: int, workspace: int
+    ) -> None:
+        """Fill ``host``, for a copy to ``address``. ``shared`` and ``scratch`` are per warp."""
+        words = self._words
+        words[:5] = self.units, len(self._launches), shared // 4, scratch, workspace
+        for word, offset in self._offsets.items():
+            words[word] = address + offset
+        host[: 8 * len(words)].view(np.uint64)[:] = words
+        for at, array in self._arrays:
+            host[at : at + array.nbytes] = as_bytes(array)
+
+    def unpack(self, host: NDArray[np.uint8]) -> list[Output]:
+        """Each launch's output, copied so that the buffer can be used again."""
+        return [
+            host[place].view(launch.dtype).reshape(launch.output_shape).copy()
+            for launch, place in zip(self._launches, self._outputs, strict=True)
+        ]
+
+
+def aligned(size: int) -> int:
+    """Round up to a cache line."""
+    return size + -size % 128
+
+
+def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """An array's memory, in C order."""
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def _flatten(value: Any) -> Iterator[Any]:
+    if isinstance(value, tuple):
+        for item in value:
+            yield from _flatten(item)
+    else:
+        yield value
