@@ -62,8 +62,8 @@ class Check:
 
     def step(self, name: str) -> Callable[[Section, float], None]:
         """The method that runs a step."""
-        method: Callable[[Section, float], None]
-        method = getattr(self, name, None) or getattr(self.speed, name)
+        owner = self if hasattr(self, name) else self.speed
+        method: Callable[[Section, float], None] = getattr(owner, name)
         return method
 
     def machine(self, section: Section, end: float) -> None:

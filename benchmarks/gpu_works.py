@@ -34,7 +34,10 @@ class Work:
 def workloads() -> dict[str, Work]:
     """Calls of ``equity``: workloads.json, heads-up Hold'em, and the tight and exact wider rows."""
     wider = _read("wider.json")
-    rows = [{"name": "H2", "ranges": ["AsKs", "random"]}, *_read("workloads.json")]
+    rows: list[dict[str, Any]] = [
+        {"name": "H2", "ranges": ["AsKs", "random"]},
+        *_read("workloads.json"),
+    ]
     rows += [row | {"goal": TIGHT_GOAL} for row in wider["tight"]]
     rows += [row | {"exact": True} for row in wider["exact"]]
     works = {row["name"]: _equity(row) for row in rows}
@@ -43,7 +46,7 @@ def workloads() -> dict[str, Work]:
 
 def array_calls() -> dict[str, Work]:
     """Each call that takes or gives arrays."""
-    sampled = {"method": "sample", "trials": 2000}
+    sampled: dict[str, Any] = {"method": "sample", "trials": 2000}
     works = {
         "evaluate": Work(_evaluate, "rows", 256, 1 << 23),
         "batch, exact flops": Work(partial(_batch, 2, 2, 3), "rows", 8, 1 << 20),
@@ -95,7 +98,7 @@ def _evaluate(rows: int) -> Case:
     return call("evaluate", cards[:, :2].copy(), cards[:, 2:].copy())
 
 
-def _batch(seats: int, hole: int, board: int, rows: int, **options: object) -> Case:
+def _batch(seats: int, hole: int, board: int, rows: int, /, **options: object) -> Case:
     cards = _cards(rows, board + seats * hole)
     hands, boards = cards[:, board:].reshape(rows, seats, hole), cards[:, :board] if board else None
     game = "holdem" if hole == 2 else f"plo{hole}"

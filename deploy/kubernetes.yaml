@@ -22,6 +22,8 @@ spec:
       automountServiceAccountToken: false
       enableServiceLinks: false # or the service's name would add GPU_EQUITY_* variables
       terminationGracePeriodSeconds: 130
+      tolerations: # GPU nodes usually have this taint, to keep other pods off them
+        - { key: nvidia.com/gpu, operator: Exists, effect: NoSchedule }
       containers:
         - name: server
           image: gpu-equity:0.1.0 # your registry's copy
@@ -43,7 +45,7 @@ spec:
             grpc: { port: 50052 }
             periodSeconds: 2
             timeoutSeconds: 2
-            failureThreshold: 90 # the first start compiles kernels
+            failureThreshold: 150 # the ports open once every kernel is compiled
           readinessProbe:
             grpc: { port: 50052 }
             periodSeconds: 5

@@ -14,7 +14,7 @@ from unittest import mock
 
 from gpu_equity.kernels.source import NVRTC_OPTIONS, cuda_source
 
-ARCHITECTURES = (80, 90, 120)
+ARCHITECTURES = (75, 80, 89, 90, 120)
 
 
 @dataclass(frozen=True)

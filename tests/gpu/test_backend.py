@@ -48,6 +48,7 @@ def wait_until(condition):
 
 
 def test_small_concurrent_requests_share_a_launch(driver):
+    driver.controls.multiprocessors = 132
     # They differ in their tables, seats, shared memory and output.
     requests = [
         {"ranges": ["AsKs"] + ["random"] * (1 + i % 5), "game": ("holdem", "shortdeck")[i % 2]}

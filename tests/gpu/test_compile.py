@@ -1,5 +1,7 @@
 """Every kernel compiles for real GPUs, and keeps all its values in registers."""
 
+from itertools import product
+
 import pytest
 
 from gpu_equity.kernels.source import kernels
@@ -24,9 +26,16 @@ def test_the_main_job_fits():
     assert_fits("Sample", 4, 90)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
-@pytest.mark.parametrize(("kernel", "hole"), kernels())
+def builds():
+    """To keep CI short, sm_90 gets every kernel and the others get each one's largest hand."""
+    largest = dict(kernels())
+    for (kernel, hole), architecture in product(kernels(), ARCHITECTURES):
+        in_ci = architecture == 90 or hole == largest[kernel]
+        mark = pytest.mark.slow if in_ci else pytest.mark.exhaustive
+        yield pytest.param(kernel, hole, architecture, marks=mark)
+
+
+@pytest.mark.parametrize(("kernel", "hole", "architecture"), list(builds()))
 def test_every_kernel_fits(kernel, hole, architecture):
     assert_fits(kernel, hole, architecture)
 
