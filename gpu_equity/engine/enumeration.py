@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
-from math import comb, prod
+from math import ceil, comb, prod
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from gpu_equity.kernels.specs.rank_classes import RankClasses, rank_classes_byte
 from gpu_equity.kernels.specs.table import FIELDS, LANE_BOARDS, showdown_bytes
 
 _UNIT_COST = 5e4  # enough work to dwarf a unit's row of output
+_LONGEST_PASS = 1.5e5  # a GPU's warp takes up to a hundred times as long
 _CLASS_SHOWDOWNS = {2: 300, 3: 1500, 4: 8000, 5: 50_000}
 """A deal's cost by rank classes, in plain showdowns, by the cards that the board lacks."""
 
@@ -42,7 +43,8 @@ class Enumeration:
     units: int
     unit_cost: float
     passes: int
-    split: int = 0
+    split: int
+    """The parts of a deal: lanes in plain enumeration, and units by rank classes."""
 
     @property
     def cost(self) -> float:
@@ -54,16 +56,18 @@ class Enumeration:
     ) -> Launch:
         """The launch for rows of known cards, with ``units`` units each."""
         game, seated = table.game, table.argument(known, ranges, eligible)
-        layout, needs = (self.units, self.passes, self.deals), table.board.needs
+        needs = table.board.needs
         arguments: RankClasses | Enumerate
         if self.algorithm == "rank_classes":
             classes = rank_classes(needs)
-            arguments = RankClasses(*layout, needs, classes.shape[1], classes, seated)
+            layout = self.units, self.passes, self.split, self.deals
+            arguments = RankClasses(*layout, needs, classes.shape[1], classes, None, None, seated)
             shared = rank_classes_bytes(game, table.seats)
         else:
             weighted = int(any(each.weights is not None for each in ranges))
             runouts = needs, self.runouts, runout_places(needs)
-            arguments = Enumerate(*layout, self.split, weighted, *runouts, seated)
+            layout = self.units, self.passes, self.deals, self.split
+            arguments = Enumerate(*layout, weighted, *runouts, seated)
             shared = showdown_bytes(game, len(ranges))
         shape, units = (1 + table.seats * FIELDS,), self.units * len(known)
         return Launch(arguments, game, units, self.unit_cost, shape, np.float64, False, shared)
@@ -85,14 +89,18 @@ def _plan(
     if 0 < by_classes < runouts:
         deal_cost = by_classes * showdown
         passes = max(1, min(deals, int(_UNIT_COST / deal_cost)))
-        units = -(-deals // passes)
-        return Enumeration("rank_classes", deals, runouts, units, passes * deal_cost, passes)
+        # Thousands of deals fill a GPU by themselves, so their pieces need only be short.
+        split = ceil(deal_cost / (_UNIT_COST / 2 if deals < 1000 else _LONGEST_PASS))
+        split = 1 if passes > 1 else split
+        units, unit_cost = -(-deals // passes) * split, passes * deal_cost / split
+        return Enumeration("rank_classes", deals, runouts, units, unit_cost, passes, split)
 
     # With many runouts a deal gets whole teams, so that one whose cards clash costs nothing.
+    lane_boards = min(LANE_BOARDS // 8, int(_LONGEST_PASS / (LANES * showdown)))
     if runouts >= 16 * LANES:
-        split = LANES * -(-runouts // (LANES * LANE_BOARDS // 8))
+        split = LANES * -(-runouts // (LANES * lane_boards))
     else:
-        split = max(1, min(runouts, LANES // deals))
+        split = max(-(-runouts // lane_boards), min(runouts, LANES // deals))
     pass_cost = LANES * (-(-runouts // split) * showdown + 12 * seats)
     all_passes = -(-deals * split // LANES)
     passes = max(1, min(all_passes, int(_UNIT_COST / pass_cost)))

@@ -3,7 +3,10 @@
 // Boards with the same ranks play alike unless they hold three of a suit, and then only the ranks
 // in that suit matter. So before the flop at most 150,000 showdowns, each with a count, stand for
 // up to 2.6 million boards, and on the flop some 300 for 990. Lanes take the multisets of ranks,
-// and a team takes one deal of the ranges at a time.
+// and a team takes one deal of the ranges at a time, or a piece of one.
+//
+// A deal's totals are a sum of five terms: its totals if flushes did not count, and the change that
+// flushes in each suit make. A row may ask for some terms only, because other deals share them.
 #pragma once
 #include "poker/showdown.h"
 
@@ -11,11 +14,16 @@ struct RankClasses {
     Header header;
     u64 units;           // a row
     u64 passes;          // deals in a unit
+    u64 pieces;          // units that share those deals
     u64 deals;           // the product of the ranges' sizes
     u64 needs;           // cards that the board lacks
     u64 class_count;     // multisets of that many ranks, padded to whole teams
     const u32* classes;  // [3][class_count], in nibbles: the ranks; the distinct ones; their copies
+    const u32* terms;    // per row, a bit for each suit and WITHOUT_FLUSHES; null for all five
+    const double* row_weights;  // or null
     Table table;
+
+    static constexpr u32 WITHOUT_FLUSHES = 1 << 4, ALL_TERMS = 31;
 
     template <int K>
     struct Seat {
@@ -30,25 +38,32 @@ struct RankClasses {
     template <int K>
     FN void run(u64 unit, const Team& team) const {
         const u64* row = table.row(unit / units);
-        const u64 taken = table.taken(row), first = unit % units * passes;
+        const u64 taken = table.taken(row), first = unit % units / pieces * passes;
+        const u32 piece = (u32)(unit % pieces), wanted = terms ? terms[unit / units] : ALL_TERMS;
         double* out = (double*)header.out + (unit - header.first) * (1 + table.seats * FIELDS);
         KEEP_LOOP for (u64 deal = first; deal < first + passes && deal < deals; deal++) {
-            Dealt dealt{taken};
+            Dealt dealt{taken, wanted};
             double weight = table.nth_deal(row, deal, dealt.used, [&](u32 slot, u64 cards) {
                 if (slot == table.seats) dealt.board = cards;
                 else dealt.note_hand(cards);
             });
+            if (row_weights) weight *= row_weights[unit / units];
             if (weight == 0) continue;
             team.sync();
-            play_deal<K>(row, deal, dealt, team);
+            play_deal<K>(row, deal, piece, dealt, team);
             team.sync();
-            add_totals<K>(out, weight, dealt, team);
+            add_totals<K>(out, weight, team);
+            if (team.rank == 0 && piece == 0 && wanted & WITHOUT_FLUSHES) {
+                out[0] += weight * header.tables->choose[needs][52 - count_bits(dealt.used)];
+            }
         }
     }
 
   private:
     struct Dealt {
-        u64 used, board = 0;
+        u64 used;
+        u32 terms;
+        u64 board = 0;
         u32 most_suited = 0;  // a byte a suit: the most that any seat holds, in unary
 
         FN void note_hand(u64 cards) {
@@ -60,7 +75,7 @@ struct RankClasses {
 
     // The tallies are integers, so a CPU may keep them in only as many lanes as it has.
     template <int K>
-    FN void play_deal(const u64* row, u64 deal, const Dealt& dealt, const Team& team) const {
+    FN void play_deal(const u64* row, u64 deal, u32 piece, const Dealt& dealt, const Team& team) const {
         Words words{team.shared + team.rank};
         u64 unused = 0;
         table.nth_deal(row, deal, unused, [&](u32 slot, u64 cards) {
@@ -71,29 +86,30 @@ struct RankClasses {
         });
         u32 known_ranks = 0;
         for (u64 rest = dealt.board; rest; rest &= rest - 1) known_ranks = known_ranks << 4 | (lowest_bit(rest) & 15);
-        KEEP_LOOP for (u32 at = team.rank; at < class_count; at += Team::SPAN) {
-            play_class<K>(words, classes + at, dealt, known_ranks << 4 * needs);
+        KEEP_LOOP for (u32 block = piece * LANES; block < class_count; block += (u32)pieces * LANES) {
+            KEEP_LOOP for (u32 at = block + team.rank; at < block + LANES; at += Team::SPAN) {
+                play_class<K>(words, classes + at, dealt, known_ranks << 4 * needs);
+            }
         }
     }
 
     template <int K>
-    FN void add_totals(double* out, double weight, const Dealt& dealt, const Team& team) const {
+    FN void add_totals(double* out, double weight, const Team& team) const {
         KEEP_LOOP for (u32 i = team.rank; i < table.seats * FIELDS; i += Team::SIZE) {
             Words mine = Words{team.shared}.from(i / FIELDS * Seat<K>::WORDS + Seat<K>::TALLIES);
             const u32 field = i % FIELDS;
-            u64 total = 0;
+            long long total = 0;
             if (field < WINS) {
                 for (u32 lane = 0; lane < Team::SPAN; lane++) {
-                    total += ((u64)mine.of_lane(FIELDS + field, lane) << 16) + mine.of_lane(field, lane);
+                    total += (int)mine.of_lane(FIELDS + field, lane) * 65536ll + mine.of_lane(field, lane);
                 }
             } else {
                 u32 count = 0;
                 for (u32 lane = 0; lane < Team::SPAN; lane++) count += mine.of_lane(field, lane);
-                total = count;
+                total = (int)count;
             }
-            out[1 + i] += weight * (long long)total;
+            out[1 + i] += weight * total;
         }
-        if (team.rank == 0) out[0] += weight * header.tables->choose[needs][52 - count_bits(dealt.used)];
     }
 
     // C(n, k) for n up to 4, with k as a row of nibbles.
@@ -126,6 +142,7 @@ struct RankClasses {
             groups += any(count != 0);
         }
         if (!any(boards != 0)) return;
+        if (!(dealt.terms & WITHOUT_FLUSHES)) boards = splat(0);  // and goes below zero
 
         Board board;
         Vec five[5];
@@ -140,6 +157,7 @@ struct RankClasses {
 
         board.suit_ranks = splat(SUIT_RANKS);
         KEEP_LOOP for (u32 suit = 0; suit < 4; suit++) {
+            if (!(dealt.terms >> suit & 1)) continue;
             // Boards with too few of the suit for anyone's flush stay among the plain ones.
             u32 held = count_bits(dealt.most_suited >> 8 * suit & 0xff);
             u32 known = dealt.board >> 16 * suit & SUIT_RANKS;
@@ -168,7 +186,7 @@ struct RankClasses {
                 tally<K, true>(words, board, count);
             }
         }
-        tally<K, false>(words, board, boards);
+        if (any(boards != 0)) tally<K, false>(words, board, boards);
     }
 
     template <int K, bool FLUSHES>
@@ -198,10 +216,11 @@ struct RankClasses {
         }
     }
 
+    // `amount` is signed.
     static FN void add_wide(Words tallies, u32 field, Vec amount) {
         Vec lower = tallies[field] + (amount & 0xffff);
         tallies[field] = lower & 0xffff;
-        tallies[FIELDS + field] += (amount >> 16) + (lower >> 16);
+        tallies[FIELDS + field] += ((amount >> 16 ^ 0x8000) - 0x8000) + (lower >> 16);
     }
 };
 
