@@ -108,11 +108,15 @@ def _plan(
     return Enumeration("enumeration", deals, runouts, units, passes * pass_cost, passes, split)
 
 
+def is_listed(table: Table, index: int) -> bool:
+    """Whether deals differ in what this slot holds, runouts of the first board aside."""
+    slot = table.slots[index]
+    return bool(slot.combos or (slot.needs and index != table.seats))
+
+
 def listed_ranges(table: Table) -> list[spec.Range]:
     """The table's ranges, with every random holding listed, runouts of the first board aside."""
     return [
-        table.listed(index).for_enumerating
-        if slot.combos or (slot.needs and index != table.seats)
-        else NO_RANGE
-        for index, slot in enumerate(table.slots)
+        table.listed(index).for_enumerating if is_listed(table, index) else NO_RANGE
+        for index in range(len(table.slots))
     ]

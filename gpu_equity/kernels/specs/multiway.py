@@ -14,7 +14,7 @@ GROSS, MASS, POTS, WON, TIED, CATEGORY = range(6)
 FIGURES = CATEGORY + 9
 COLUMNS = 52
 DOUBLE_LANES = 4
-SHARED_BYTES = 8 * FIGURES * LANES + 8 * 256
+SHARED_BYTES = 8 * FIGURES * LANES + 8 * 320
 
 _MOST_STRENGTHS = 91 + 56  # on one board: the pairs of ranks, and the holdings in a flush suit
 

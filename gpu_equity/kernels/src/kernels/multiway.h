@@ -37,7 +37,8 @@ struct Multiway {
     const u32* listed_pairs;
     const double* listed_weights;
 
-    static constexpr u32 COLUMNS = 52, KEY_WORDS = 256;
+    static constexpr u32 COLUMNS = 52;
+    static constexpr u32 KEY_WORDS = 320;  // a bit for each key, those of fewer than five cards too
     enum Sum : u32 { A, B, BOTH, SUMS };
     // GROSS is what MASS would be with nothing subtracted, and so bounds the rounding error.
     enum Figure : u32 { GROSS, MASS, POTS, WON, TIED, CATEGORY, FIGURES = CATEGORY + CATEGORIES };
@@ -147,7 +148,7 @@ struct Multiway {
         team.sync();
         KEEP_LOOP for (u32 at = stride; at < size; at += stride) {
             KEEP_LOOP for (u32 i = team.rank * DOUBLE_WIDTH; i < stride; i += Team::SIZE * DOUBLE_WIDTH) {
-                doubles_at(sums + at + i) += doubles_at(sums + at + i - stride);
+                store(sums + at + i, load(sums + at + i) + load(sums + at + i - stride));
             }
         }
         team.sync();
@@ -155,7 +156,7 @@ struct Multiway {
             double twice = 0;
             KEEP_LOOP for (u32 lane = 0; lane < DOUBLE_LANES; lane += DOUBLE_WIDTH) {
                 Doubles part = splat_double(0);
-                KEEP_LOOP for (u32 i = lane; i < width; i += DOUBLE_LANES) part += doubles_at(sums + at + i);
+                KEEP_LOOP for (u32 i = lane; i < width; i += DOUBLE_LANES) part += load(sums + at + i);
                 twice = add_lanes(twice, part);
             }
             sums[at + width] = twice * 0.5;
@@ -246,13 +247,13 @@ struct Multiway {
             KEEP_LOOP for (u32 column = lane; column < common; column += DOUBLE_LANES) {
                 Doubles with_a[N], with_b[N];
                 UNROLL for (int i = 0; i < N; i++) {
-                    with_a[i] = doubles_at(memory.row(a[i], A) + column);
-                    with_b[i] = doubles_at(memory.row(b[i], B) + column);
+                    with_a[i] = load(memory.row(a[i], A) + column);
+                    with_b[i] = load(memory.row(b[i], B) + column);
                 }
                 KEEP_LOOP for (u64 rest = blockers; rest; rest &= rest - 1) {
                     const u32 at = lowest_bit(rest) * COLUMNS + column;
-                    const Doubles level = doubles_at(memory.levels + at);
-                    const Doubles in_a = doubles_at(of_a + at), in_b = doubles_at(of_b + at);
+                    const Doubles level = load(memory.levels + at);
+                    const Doubles in_a = load(of_a + at), in_b = load(of_b + at);
                     UNROLL for (int i = 0; i < N; i++) {
                         with_a[i] -= ALL ? in_a : level <= splat_double((int)a[i]) ? in_a : zero;
                         with_b[i] -= ALL ? in_b : level <= splat_double((int)b[i]) ? in_b : zero;

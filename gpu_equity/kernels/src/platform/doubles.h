@@ -8,9 +8,11 @@ constexpr u32 DOUBLE_LANES = 4;
 
 #if defined(LANES_AVX512) || defined(LANES_AVX2)
 constexpr u32 DOUBLE_WIDTH = 4;
-typedef double Doubles __attribute__((vector_size(32), aligned(8)));
+typedef double Doubles __attribute__((vector_size(32)));
 
 FN Doubles splat_double(double x) { return Doubles{x, x, x, x}; }
+FN Doubles load(const double* from) { return _mm256_loadu_pd(from); }
+FN void store(double* to, Doubles x) { _mm256_storeu_pd(to, x); }
 FN double add_lanes(double total, Doubles x) { return total + x[0] + x[1] + x[2] + x[3]; }
 FN Doubles at_least_zero(Doubles x) { return _mm256_max_pd(x, Doubles{}); }
 #else
@@ -18,9 +20,8 @@ constexpr u32 DOUBLE_WIDTH = 1;
 typedef double Doubles;
 
 FN Doubles splat_double(double x) { return x; }
+FN Doubles load(const double* from) { return *from; }
+FN void store(double* to, Doubles x) { *to = x; }
 FN double add_lanes(double total, Doubles x) { return total + x; }
 FN Doubles at_least_zero(Doubles x) { return x > 0 ? x : 0; }
 #endif
-
-FN Doubles& doubles_at(double* address) { return *(Doubles*)address; }
-FN Doubles doubles_at(const double* address) { return *(const Doubles*)address; }
