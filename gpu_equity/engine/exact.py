@@ -12,7 +12,7 @@ import numpy as np
 
 from gpu_equity.engine import matchups, multiway, shared_ranks
 from gpu_equity.engine.core import Core, Report
-from gpu_equity.engine.deals import weight_bands
+from gpu_equity.engine.deals import share_that_fits, weight_bands
 from gpu_equity.engine.enumeration import Enumeration, listed_ranges, plan_enumeration
 from gpu_equity.engine.multiway import MultiwaySweep
 from gpu_equity.engine.pots import Pots
@@ -26,6 +26,9 @@ _BYTES_A_LISTED_COMBO = 80  # its masks, weight and twin, and a team's scratch m
 _BYTES_PER_SORTED_COMBO = 300  # at the peak of planning ``SharedRanks``
 _QUICKLY_SORTED = 1326
 """Larger ranges are only sorted by ranks once the table is sure to be solved exactly."""
+
+_QUICK = 1e6  # nanoseconds that are not worth a closer estimate
+_CLASH_COST = 30
 
 _SAFE_BITS = 800
 """Products of weights above 2 to the minus this, and their sums, keep all their digits."""
@@ -55,6 +58,9 @@ def plan_exact(table: Table, plain: bool, worth: float = math.inf) -> ExactPlan:
         return plan
     if matchups.covers(table):
         return ExactPlan("table", 1e5 + 10 * enumeration.deals, enumeration)
+    if plan.algorithm == "rank_classes" and _QUICK < plan.cost < 300 * worth:
+        fits = share_that_fits([combos.masks for combos in table.ranges])  # the rest are skipped
+        plan = plan._replace(cost=fits * plan.cost + _CLASH_COST * enumeration.deals)
     if can_sweep(table) and (cost := sweep_cost(table)) < plan.cost:
         plan = ExactPlan("sweep", cost, enumeration)
     if multiway.least_cost(table) < min(plan.cost, worth):

@@ -29,28 +29,34 @@ from gpu_equity.kernels.layout import resident, suit_major_masks
 from gpu_equity.kernels.specs import multiway as spec
 from gpu_equity.kernels.specs.table import FIELDS, FIRST_CATEGORY, SHARE, TIES, WINS
 
-_LAUNCH_COST = 2.5e5  # of preparing it
+_LAUNCH_COST = 3e5  # of preparing it
 _UNIT_COST = 1e5
-_MOST_PER_UNIT = 1 << 12  # deals, in case they fit far more often than the estimate says
+_MOST_PER_UNIT = 1 << 11  # deals, in case they fit far more often than the estimate says
 _SYMMETRY_PAYS = 5e6
 _LISTING_COST = 50  # per runout
-_BYTES_PER_RUNOUT = 24
+_BYTES_PER_RUNOUT = 40
+_BLOCK = 1 << 16  # boards listed at a time
 
 _MOST_CANCELLED = 1e4
 """Sums that shrink by more than this when blocked combos are subtracted lose too many digits."""
 _BAND_BITS = 5
 """Weights this close cannot cancel: a sum of their products is 0 or far above its error."""
 
+_Boards = tuple[Masks, Floats]
+
 
 def least_cost(table: Table) -> float:
-    """A quick lower bound. Infinite unless three or more seats of two cards share a plain board."""
-    if table.game.hole > 2 or table.seats < 3 or table.boards > 1 or table.board.combos:
+    """A quick lower bound. Infinite unless three or more seats of two cards share one board."""
+    if table.game.hole > 2 or table.seats < 3 or table.boards > 1:
         return inf
     sizes = sorted(table.choices(seat) for seat in range(table.seats))
     deals = prod(sizes[:-3]) * sizes[-1]  # that the widest seat lists
     order = factorial(max(1, 4 - (table.board.known > 0)))
-    runouts = comb(table.free, table.board.needs)
-    return _LAUNCH_COST + runouts * (_LISTING_COST + (500 + 4 * deals) / order)
+    return _LAUNCH_COST + _count_boards(table) * (_LISTING_COST + (500 + 4 * deals) / order)
+
+
+def _count_boards(table: Table) -> int:
+    return table.choices(table.seats) * comb(table.free, table.board.needs)
 
 
 @dataclass(frozen=True)
@@ -83,10 +89,10 @@ class MultiwaySweep:
         self._hands = [table.whole(seat) for seat in range(table.seats)]
         self._cards = [int(np.bitwise_or.reduce(hands.masks)) for hands in self._hands]
         self._roles = {seat: self._roles_for(seat) for seat in set(first_alike(table))}
-        self._runouts = comb(table.free, table.board.needs)
+        self._runouts = _count_boards(table)
         self._group: Sequence[Exchange] = EXCHANGES[:1]
         board_cost = sum(roles.board_cost for roles in self._roles.values())
-        if table.board.needs and self._runouts * board_cost > _SYMMETRY_PAYS:
+        if self._runouts > 1 and self._runouts * board_cost > _SYMMETRY_PAYS:
             # A known hand counts as fixed cards, and a random one has every symmetry.
             fixed = [table.dead, *(slot.known for slot in table.slots)]
             self._group = symmetries(fixed, list(dict.fromkeys(table.ranges)))
@@ -134,31 +140,31 @@ class MultiwaySweep:
         deals = prod(hands[seat].count for seat in listed)
         return _Roles(listed, [first, second], deals, setup, 4 * len(listed) + fits * play)
 
-    def _boards(self) -> tuple[Masks, NDArray[np.uint32]]:
-        """One whole board of each suit class, and how many it stands for."""
+    def _boards(self) -> _Boards:
+        """One whole board of each suit class, and the weight of those that it stands for."""
         table = self._table
-        free, needs, known = table.free_cards(), table.board.needs, table.board.known
-        parts = [(np.array([known], np.uint64), np.ones(1, np.uint32))] * (not needs)
-        lower = subsets(free, max(needs - 1, 0))
-        if needs in (1, 2):
-            parts.append(collapse(subsets(free, needs) | np.uint64(known), self._group))
-        for top in range(needs - 1, len(free)) if needs > 2 else ():  # in short steps
+        starts = table.board.combos or Combos(np.zeros(1, np.uint64))
+        runouts = subsets(table.free_cards(), table.board.needs)
+        step, masks, weights = max(1, _BLOCK // len(runouts)), [], []
+        for first, at in product(range(0, starts.count, step), range(0, len(runouts), _BLOCK)):
             checkpoint()
-            boards = lower[: comb(top, needs - 1)] | np.uint64(known | 1 << free[top])
-            parts.append(collapse(boards, self._group))
-        masks = []
-        for boards, _ in parts:
-            checkpoint()
-            masks.append(suit_major_masks(boards))
-        copies = np.concatenate([copies for _, copies in parts])
-        return resident(np.concatenate(masks)), resident(copies)
+            begun, endings = starts.masks[first : first + step, None], runouts[at : at + _BLOCK]
+            fits = begun & endings == 0
+            boards = (begun | endings | np.uint64(table.board.known))[fits]
+            leaders, copies = collapse(boards, self._group)
+            masks.append(suit_major_masks(leaders))
+            weights.append(copies.astype(np.float64))
+            if starts.weights is not None:
+                kept = np.isin(boards, leaders)
+                weights[-1] *= starts.weights[first + np.nonzero(fits)[0][kept]]
+        return resident(np.concatenate(masks)), resident(np.concatenate(weights))
 
     def _figures(
         self,
         core: Core,
         hero: int,
         claims: int,
-        boards: tuple[Masks, NDArray[np.uint32]],
+        boards: _Boards,
         place: tuple[Report | None, int, int],
         other_cost: float,
     ) -> Floats | None:
@@ -188,7 +194,7 @@ class MultiwaySweep:
         roles: _Roles,
         summed: list[Combos],
         claims: int,
-        boards: tuple[Masks, NDArray[np.uint32]],
+        boards: _Boards,
     ) -> Launch:
         listed = [self._hands[seat] for seat in roles.listed]
         heroes = listed[0].masks

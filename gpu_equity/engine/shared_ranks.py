@@ -49,7 +49,17 @@ def least_cost(table: Table, enumeration: Enumeration) -> float:
     """A quick lower bound. Infinite where a deal is so cheap that merging its terms cannot pay."""
     if enumeration.algorithm != "rank_classes" or enumeration.deals == 1 or table.board.needs < 3:
         return inf
-    return _FIXED_COST + enumeration.deals * _LISTING_COST / factorial(table.seats)
+    # One pattern serves about 2 ** hole combos, and the tenth allows for patterns that clash.
+    seats = [table.choices(seat) / 2**table.game.hole for seat in range(table.seats)]
+    terms = prod(max(1, patterns) for patterns in seats) / 10
+    played = terms * _SUIT_SHARE * enumeration.cost / enumeration.deals
+    return _FIXED_COST + (played + enumeration.deals * _LISTING_COST) / _orders(table)
+
+
+def _orders(table: Table) -> int:
+    """The ways to exchange seats that have the same range."""
+    alike = first_alike(table)
+    return prod(factorial(alike.count(leader)) for leader in set(alike))
 
 
 class _Holdings(NamedTuple):
@@ -127,10 +137,9 @@ class SharedRanks:
         holdings = self._holdings
         if prod(len(each.suited) for each in holdings) >= 1 << 60:  # the terms' keys must fit
             return inf
-        alike = first_alike(self._table)
-        orders = prod(factorial(alike.count(leader)) for leader in set(alike))
         rank_deals = prod(int(each.ranks[-1]) + 1 for each in holdings)
-        orders = min(orders, rank_deals**0.5)  # seats with equal ranks are dealt in every order
+        # Equal seats that hold the same ranks are dealt in every order.
+        orders = min(_orders(self._table), rank_deals**0.5)
         dealt = self._deals * share_that_fits([each.masks for each in holdings])
         by_suit = {}
         for suit, context in enumerate(self._contexts):
@@ -147,7 +156,9 @@ class SharedRanks:
         """Terms enough for a launch, and the share of the deals that have been listed by then."""
         waiting: list[_Terms] = []
         listed, count = 0, 0
-        for block, size in self._blocks([range(len(each.masks)) for each in self._holdings], groups):
+        for block, size in self._blocks(
+            [range(len(each.masks)) for each in self._holdings], groups
+        ):
             listed += size
             if block:
                 waiting.append(self._terms(block, groups))
@@ -164,7 +175,9 @@ class SharedRanks:
         """
         checkpoint()
         size, floors = prod(map(len, spans)), dict.fromkeys(groups, 0)
-        ranks = [each.ranks[s.start : s.stop] for each, s in zip(self._holdings, spans, strict=True)]
+        ranks = [
+            each.ranks[s.start : s.stop] for each, s in zip(self._holdings, spans, strict=True)
+        ]
         for group, mine in zip(groups, ranks, strict=True):
             if mine[-1] < floors[group]:
                 yield [], size
@@ -197,7 +210,10 @@ class SharedRanks:
             kept, mine = np.nonzero(fits)
             mine += span.start
             picks = [*(each[kept] for each in picks), mine]
-            used, weights = used[kept] | holdings.masks[mine], weights[kept] * holdings.weights[mine]
+            used, weights = (
+                used[kept] | holdings.masks[mine],
+                weights[kept] * holdings.weights[mine],
+            )
             if equals:
                 ties = sum(holdings.ranks[picks[other]] == holdings.ranks[mine] for other in equals)
                 weights = weights * (len(equals) + 1) / (ties + 1)

@@ -1,18 +1,25 @@
 """Every exact algorithm against brute force, and the fast ones against plain enumeration."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from gpu_equity import Engine
-from gpu_equity.backends.cpu import open_cpu
+from gpu_equity import Engine, Limits
+from gpu_equity.backends.cpu import CpuDevice, open_cpu
 from gpu_equity.cards import cards_of, masks_of, subsets
-from gpu_equity.engine import enumeration, exact, matchups, solve, suits
+from gpu_equity.engine import enumeration, exact, matchups, multiway, shared_ranks, solve, suits
 from gpu_equity.engine.generate import matchup_counts
 from gpu_equity.engine.table import Combos
 from gpu_equity.games import GAMES
 from gpu_equity.kernels import _native
 from gpu_equity.kernels.specs.table import FIELDS, FIRST_CATEGORY, WINS
+from gpu_equity_client.errors import ImpossibleDealError, LimitError
 from tests.brute import Deals, equities, fields_of, random_range, random_rows
+
+DETAILS = {"multiway_sweep": multiway.MultiwaySweep, "shared_ranks": shared_ranks.SharedRanks}
+TWO_CARDS = [name for name, game in GAMES.items() if game.hole == 2]
 
 
 @pytest.fixture
@@ -21,17 +28,21 @@ def by(engine, monkeypatch):
     cheap_classes = dict.fromkeys(enumeration._CLASS_SHOWDOWNS, 1)
 
     def run(algorithm, ranges, on=engine, **options):
-        def plan(table, plain):
+        def plan(table, plain, worth=None):
             listing = enumeration.plan_enumeration(table, algorithm != "rank_classes")
             assert algorithm != "rank_classes" or listing.algorithm == algorithm
-            return exact.ExactPlan(algorithm, 1.0, listing)
+            if algorithm == "multiway_sweep":  # which is never to give way to enumeration
+                listing = replace(listing, unit_cost=math.inf)
+            details = DETAILS[algorithm](table) if algorithm in DETAILS else None
+            return exact.ExactPlan(algorithm, 1.0, listing, details)
 
         with monkeypatch.context() as patch:
             patch.setattr(solve, "plan_exact", plan)
             patch.setattr(enumeration, "_CLASS_SHOWDOWNS", cheap_classes)
             result = on.equity(ranges, method="exact", **options)
         assert result.algorithm == algorithm
-        return fields_of(result)
+        chips = [[player.chips] for player in result.players]
+        return np.hstack([fields_of(result), chips]) if "stakes" in options else fields_of(result)
 
     return run
 
@@ -128,6 +139,136 @@ def test_rank_classes(by, game, board):
         assert_close(by("rank_classes", ranges, **options), plain)
 
 
+@pytest.mark.parametrize("game", TWO_CARDS)
+@pytest.mark.parametrize("seed", range(12))
+def test_multiway_sweep(by, game, seed):
+    seats, board = 3 + seed % 4, (5, 4, 3)[seed // 4]
+    combos = round((4e5, 2e4, 3e3)[seed // 4] ** (1 / seats)) + 1
+    pool = (None, 3 * seats + 3)[(seed + seed // 4) % 2]
+    ranges, options = table(seed, game, seats, combos, board, seed % 3, pool)
+    if seed % 5 == 0:
+        ranges[2] = ranges[0]
+    options["stakes"] = np.random.default_rng(seed).integers(1, 4, seats)
+    assert_close(by("multiway_sweep", ranges, **options), by("enumeration", ranges, **options))
+
+
+@pytest.mark.parametrize(
+    ("game", "ranges", "board", "dead"),
+    [
+        ("holdem", ["AA,T9s", "random", "5%"], "AsKsQsJs2s", ""),
+        ("holdem", ["AA,T9s", "random", "5%"], "9c9d9h9sAc", ""),
+        ("holdem", ["random", "AhQh,3c3d", "4d4h,As2s"], "KhJh8h5d3s", ""),
+        ("holdem", ["AhKh", "QdQc", "random", "7c7d,5s4s"], "Qs7s2s3h", ""),
+        ("holdem", ["TT+", "AK:0.3,QQ", "JTs,A5s"], "Ks7s2s", ""),
+        ("holdem", ["TT+", "AK:0.3,QQ", "JTs,Ah5h"], "Ks7s2s", "3d"),
+        ("holdem", ["QQ+", "AK", "JTs,77"], "Ah7d2c:0.2,Kh7d2c,9s8s3d:0.5", ""),
+        ("holdem", ["QQ+", "AKs", "JTs"], "Ah7h2h:0.2,Ad7d2d:0.2,9s8s3s", ""),
+        ("shortdeck", ["AA,76s", "AKs", "JTs"], "", ""),
+    ],
+)
+def test_multiway_sweep_with_known_and_random_hands_and_symmetry(
+    by, monkeypatch, game, ranges, board, dead
+):
+    monkeypatch.setattr(multiway, "_SYMMETRY_PAYS", 0)
+    options = {"game": game, "board": board, "dead": dead}
+    plain = "enumeration" if board else "rank_classes"
+    assert_close(by("multiway_sweep", ranges, **options), by(plain, ranges, **options))
+
+
+@pytest.mark.parametrize("light", [1e-3, 1e-5, 1e-9, 1e-30])
+@pytest.mark.parametrize("seats", [3, 4])
+def test_a_multiway_sweep_keeps_very_light_combos(by, light, seats):
+    """Every heavy combo holds the ace of spades, so the light ones decide."""
+    rng = np.random.default_rng(seats)
+    ranges = []
+    for _ in range(seats):
+        cards, weights = random_range(rng, "holdem", 240 // seats, range(34, 52))
+        heavy = masks_of(cards) >> np.uint64(51) > 0
+        ranges.append((cards, np.where(heavy, weights, light ** (1.5 - weights / 2))))
+    options = {"board": "2c3d4h6sTc", "stakes": range(1, seats + 1)}
+    assert_close(by("multiway_sweep", ranges, **options), by("enumeration", ranges, **options))
+
+
+@pytest.mark.parametrize("algorithm", ["enumeration", *DETAILS])
+def test_weighted_ranges_with_no_deal_are_refused(by, algorithm):
+    ranges = ["AsAh:0.3,AsKs:1e-9,AsKh", "AsAd:0.7,AsQs:1e-7,AsKd:0.1", "22+:0.37,AK"]
+    with pytest.raises(ImpossibleDealError):
+        by(algorithm, ranges, board="2c3d")
+
+
+@pytest.mark.parametrize("light", [1e-160, 1e-200, 1e-300])
+def test_deals_whose_weight_underflows_are_still_deals(api, light):
+    def fields(light):
+        ranges = [
+            f"AsAh,KsKh:{light},9s9h:{3 * light}",
+            f"AsAd,QsQh:{light},KsJs:{2 * light}",
+            "AsAc,AsKd",
+        ]
+        return fields_of(api.equity(ranges, board="2c3d4hJc", method="exact"))
+
+    assert_close(fields(light), fields(1e-20))
+
+
+@pytest.mark.parametrize(
+    ("game", "ranges", "board", "dead"),
+    [
+        ("holdem", ["AKs,QQ:0.3", "AhQd,JTs", "7c7d,7h7s"], "", "Qc"),
+        ("holdem", ["AA,KQs:0.2,AKo"] * 3, "2s3s", ""),
+        ("holdem", ["AA,KQs:0.2,T9s", "Ts8s", "AA,KQs:0.2,T9s", "AK"], "Js3h", "2d"),
+        ("holdem", ["Ah5h", "random"], "Kh4c", ""),
+        ("holdem", ["AK", "QQ,JTs"], "2s3s,2h3h:0.5,9c9d", ""),
+        ("shortdeck", ["AKs,99", "T8s,99", "AsQd"], "6s", ""),
+        ("plo4", ["AAKK", "JT9s8s"], "Qs", ""),
+        ("plo4_hilo", ["AsA23", "KsKh4{ds}5", "6c6d7c7d"], "8s2h", ""),
+        ("plo6_hilo", ["AsAh2s3hKQ", "4c5c6d7d8hT"], "9c", ""),
+    ],
+)
+@pytest.mark.parametrize("block", [16, 1 << 15])
+def test_shared_ranks(by, monkeypatch, game, ranges, board, dead, block):
+    monkeypatch.setattr(shared_ranks, "_BLOCK", block)
+    monkeypatch.setattr(shared_ranks, "_LAUNCH_TERMS", block)
+    options = {"game": game, "board": board, "dead": dead, "stakes": [1, 2, 2, 2][: len(ranges)]}
+    found, expected = (by(each, ranges, **options) for each in ("shared_ranks", "rank_classes"))
+    assert_close(found, expected)
+    np.testing.assert_array_equal(found == 0, expected == 0)
+
+
+@pytest.mark.parametrize("board", ["", "Ks7h2d"])
+def test_seats_with_one_range_get_one_result(engine, board):
+    found = fields_of(engine.equity(["JJ+:0.3,AK"] * 3, board=board, method="exact"))
+    assert (found == found[0]).all()
+    assert found[0, 0] == pytest.approx(1 / 3, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("game", "ranges", "options", "fewest"),
+    [
+        ("holdem", ["AsKs", "QdQh"], {}, 8),
+        ("holdem", ["AK", "QQ", "JTs"], {}, 32),
+        ("holdem", ["10%", "15%", "20%", "25%"], {"board": "Ks7h2d9c4h"}, 64),
+        ("plo6_hilo", ["AsAh2s3hKcQd", "4c5c6d7d8hTs", "9c9d9hJsJhJd"], {}, 32),
+        ("plo6_hilo", ["AsAh2s3hKcQ", "4c5c6d7d8hT"], {"second_board": "2c2d3c3d4d"}, 1000),
+    ],
+)
+def test_no_unit_is_long(engine, monkeypatch, game, ranges, options, fewest):
+    launches = []
+
+    def run(_, some):
+        launches.extend(some)
+        return [np.ones(launch.output_shape) for launch in some]
+
+    monkeypatch.setattr(CpuDevice, "run", run)
+    engine.equity(ranges, game=game, method="exact", **options)
+    assert max(launch.unit_cost for launch in launches) <= 2e5
+    assert sum(launch.units for launch in launches) >= fewest
+
+
+def test_a_multiway_sweep_keeps_to_the_limit_on_memory():
+    small = Engine("cpu", limits=Limits(host_memory=16 << 20))
+    with small, pytest.raises(LimitError, match="host_memory"):
+        small.equity(["random"] * 3, method="exact")
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_the_table_of_matchups(by, seed):
     ranges, _ = table(seed, "holdem", 2, 4, 0, pool=12)
@@ -183,10 +324,20 @@ def test_a_range_of_boards_is_weighted_like_a_seat(api):
     assert_close(fields_of(api.equity(ranges, board=",".join(boards), method="exact")), expected)
 
 
-@pytest.mark.parametrize("game", ["holdem", "plo4_hilo"])
-def test_threads_and_instruction_sets_give_the_same_bits(by, game):
-    ranges, options = table(1, game, 2, 40, 3)
-    for algorithm in ("enumeration", "rank_classes", "sweep"):
+@pytest.mark.parametrize(
+    ("game", "seats", "combos", "board", "algorithms"),
+    [
+        ("holdem", 2, 40, 3, ["enumeration", "rank_classes", "sweep"]),
+        ("plo4_hilo", 2, 40, 3, ["enumeration", "rank_classes", "sweep"]),
+        ("holdem", 4, 20, 4, ["multiway_sweep"]),
+        ("holdem", 3, 3, 1, ["shared_ranks"]),
+    ],
+)
+def test_threads_and_instruction_sets_give_the_same_bits(
+    by, game, seats, combos, board, algorithms
+):
+    ranges, options = table(1, game, seats, combos, board)
+    for algorithm in algorithms:
         expected = by(algorithm, ranges, **options)
         for threads, instructions in enumerate(_native.variants(), 1):
             with Engine(open_cpu(threads, instructions)) as other:
@@ -201,6 +352,10 @@ def test_threads_and_instruction_sets_give_the_same_bits(by, game):
         (["15%", "random"], {"board": "Ks7h2d"}, "sweep"),
         (["AA", "KK"], {"game": "plo4", "board": "Qs7h2d3c"}, "sweep"),
         (["15%", "15%", "15%"], {}, "sampling"),
+        (["AK", "QQ", "JTs", "77"], {}, "shared_ranks"),
+        (["random"] * 3, {"board": "Ks7h2d9c4h"}, "multiway_sweep"),
+        (["20%", "30%", "random"], {"board": "Ks7h2d9c"}, "multiway_sweep"),
+        (["random"] * 5, {"board": "Ks7h2d9c4h"}, "sampling"),
         (["random"] * 2, {"game": "plo4"}, "sampling"),
     ],
 )

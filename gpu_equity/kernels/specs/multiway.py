@@ -26,7 +26,7 @@ class Multiway(NamedTuple):
     piece_size: int
     deals: int
     boards: U64
-    copies: U32
+    board_weights: NDArray[np.float64]
     combo_count: int
     combos: U64
     pairs: U32

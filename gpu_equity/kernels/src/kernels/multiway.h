@@ -22,7 +22,7 @@ struct Multiway {
     u64 piece_size;         // listed deals per unit
     u64 deals;              // the product of the listed seats' sizes
     const u64* boards;
-    const u32* copies;      // how many boards each stands for
+    const double* board_weights;
     u64 combo_count;
     const u64* combos;      // those of any seat, the hero's first
     const u32* pairs;       // their two columns, a byte each
@@ -58,7 +58,7 @@ struct Multiway {
             memory.top = set_levels(on_board, memory, team);
             set_sums(on_board, memory, team);
             KEEP_LOOP for (u32 i = team.rank; i < count; i += Team::SIZE) {
-                play(first_deal + i, on_board, copies[at], memory, memory.tallies + i % LANES);
+                play(first_deal + i, on_board, board_weights[at], memory, memory.tallies + i % LANES);
             }
             team.sync();
         }
