@@ -23,7 +23,6 @@ from gpu_equity.engine.deals import first_alike, share_that_fits, weight_bands
 from gpu_equity.engine.suits import EXCHANGES, Exchange, collapse, symmetries
 from gpu_equity.engine.table import Combos, Table
 from gpu_equity.engine.totals import Floats
-from gpu_equity.evaluator.tables import POT
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import resident, suit_major_masks
 from gpu_equity.kernels.specs import multiway as spec
@@ -173,7 +172,7 @@ class MultiwaySweep:
         summed = [self._hands[seat] for seat in roles.summed]
         launch = self._launch(roles, summed, claims, boards)
         figures = core.total(launch, *place)
-        if figures[spec.MASS] * _MOST_CANCELLED >= figures[spec.GROSS] > 0:
+        if figures[spec.MASS] * _MOST_CANCELLED >= figures[spec.GROSS]:
             return figures
         bands = [weight_bands(hands, _BAND_BITS) for hands in summed]
         launches = len(bands[0]) * len(bands[1])
@@ -276,7 +275,7 @@ def _row_of(figures: Floats) -> Floats:
     mass = masses.max()
     figures = figures * (mass / np.where(masses > 0, masses, np.inf))
     fields = np.zeros((len(figures), FIELDS))
-    fields[:, SHARE] = figures[:, spec.POTS] * POT
+    fields[:, SHARE] = figures[:, spec.SHARES]
     fields[:, WINS], fields[:, TIES] = figures[:, spec.WON], figures[:, spec.TIED]
     fields[:, FIRST_CATEGORY:] = figures[:, spec.CATEGORY :]
     return np.concatenate([[mass], fields.ravel()])

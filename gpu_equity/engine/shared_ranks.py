@@ -156,9 +156,8 @@ class SharedRanks:
         """Terms enough for a launch, and the share of the deals that have been listed by then."""
         waiting: list[_Terms] = []
         listed, count = 0, 0
-        for block, size in self._blocks(
-            [range(len(each.masks)) for each in self._holdings], groups
-        ):
+        spans = [range(len(each.masks)) for each in self._holdings]
+        for block, size in self._blocks(spans, groups):
             listed += size
             if block:
                 waiting.append(self._terms(block, groups))
@@ -175,9 +174,7 @@ class SharedRanks:
         """
         checkpoint()
         size, floors = prod(map(len, spans)), dict.fromkeys(groups, 0)
-        ranks = [
-            each.ranks[s.start : s.stop] for each, s in zip(self._holdings, spans, strict=True)
-        ]
+        ranks = [self._holdings[at].ranks[span.start : span.stop] for at, span in enumerate(spans)]
         for group, mine in zip(groups, ranks, strict=True):
             if mine[-1] < floors[group]:
                 yield [], size
@@ -210,10 +207,8 @@ class SharedRanks:
             kept, mine = np.nonzero(fits)
             mine += span.start
             picks = [*(each[kept] for each in picks), mine]
-            used, weights = (
-                used[kept] | holdings.masks[mine],
-                weights[kept] * holdings.weights[mine],
-            )
+            used = used[kept] | holdings.masks[mine]
+            weights = weights[kept] * holdings.weights[mine]
             if equals:
                 ties = sum(holdings.ranks[picks[other]] == holdings.ranks[mine] for other in equals)
                 weights = weights * (len(equals) + 1) / (ties + 1)

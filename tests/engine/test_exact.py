@@ -161,8 +161,8 @@ def test_multiway_sweep(by, game, seed):
         ("holdem", ["AhKh", "QdQc", "random", "7c7d,5s4s"], "Qs7s2s3h", ""),
         ("holdem", ["TT+", "AK:0.3,QQ", "JTs,A5s"], "Ks7s2s", ""),
         ("holdem", ["TT+", "AK:0.3,QQ", "JTs,Ah5h"], "Ks7s2s", "3d"),
-        ("holdem", ["QQ+", "AK", "JTs,77"], "Ah7d2c:0.2,Kh7d2c,9s8s3d:0.5", ""),
-        ("holdem", ["QQ+", "AKs", "JTs"], "Ah7h2h:0.2,Ad7d2d:0.2,9s8s3s", ""),
+        ("holdem", ["QQ+", "AK", "JTs,77"], "Ah7d2c@20,Kh7d2c,9s8s3d@50", ""),
+        ("holdem", ["QQ+", "AKs", "JTs"], "Ah7h2h@20,Ad7d2d@20,9s8s3s", ""),
         ("shortdeck", ["AA,76s", "AKs", "JTs"], "", ""),
     ],
 )
@@ -216,10 +216,10 @@ def test_deals_whose_weight_underflows_are_still_deals(api, light):
         ("holdem", ["AA,KQs:0.2,AKo"] * 3, "2s3s", ""),
         ("holdem", ["AA,KQs:0.2,T9s", "Ts8s", "AA,KQs:0.2,T9s", "AK"], "Js3h", "2d"),
         ("holdem", ["Ah5h", "random"], "Kh4c", ""),
-        ("holdem", ["AK", "QQ,JTs"], "2s3s,2h3h:0.5,9c9d", ""),
+        ("holdem", ["AK", "QQ,JTs"], "2s3s,2h3h@50,9c9d", ""),
         ("shortdeck", ["AKs,99", "T8s,99", "AsQd"], "6s", ""),
         ("plo4", ["AAKK", "JT9s8s"], "Qs", ""),
-        ("plo4_hilo", ["AsA23", "KsKh4{ds}5", "6c6d7c7d"], "8s2h", ""),
+        ("plo4_hilo", ["AsA23", "KsKh45", "6c6d7c7d"], "8s2h", ""),
         ("plo6_hilo", ["AsAh2s3hKQ", "4c5c6d7d8hT"], "9c", ""),
     ],
 )

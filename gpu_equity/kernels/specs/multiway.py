@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gpu_equity.kernels.launch import LANES
 from gpu_equity.kernels.specs import U32, U64
 
-GROSS, MASS, POTS, WON, TIED, CATEGORY = range(6)
+GROSS, MASS, SHARES, WON, TIED, CATEGORY = range(6)
 FIGURES = CATEGORY + 9
 COLUMNS = 52
 DOUBLE_LANES = 4

@@ -41,7 +41,7 @@ struct Multiway {
     static constexpr u32 KEY_WORDS = 320;  // a bit for each key, those of fewer than five cards too
     enum Sum : u32 { A, B, BOTH, SUMS };
     // GROSS is what MASS would be with nothing subtracted, and so bounds the rounding error.
-    enum Figure : u32 { GROSS, MASS, POTS, WON, TIED, CATEGORY, FIGURES = CATEGORY + CATEGORIES };
+    enum Figure : u32 { GROSS, MASS, SHARES, WON, TIED, CATEGORY, FIGURES = CATEGORY + CATEGORIES };
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
@@ -67,7 +67,7 @@ struct Multiway {
         KEEP_LOOP for (u32 figure = team.rank; figure < FIGURES; figure += Team::SIZE) {
             double total = 0;
             KEEP_LOOP for (u32 lane = 0; lane < LANES; lane++) total += memory.tallies[figure * LANES + lane];
-            out[figure] = total;
+            out[figure] = figure == SHARES ? total * POT : total;
         }
     }
 
@@ -202,7 +202,7 @@ struct Multiway {
         const double one_tie = real((up_to[1][0] - up_to[0][0]) + (up_to[0][1] - up_to[0][0]));
         const double two_ties = real((up_to[1][1] - up_to[1][0]) - (up_to[0][1] - up_to[0][0]));
         const double ways = (int)sharing;
-        tally[POTS * LANES] += weight * (no_tie / ways + one_tie / (ways + 1) + two_ties / (ways + 2));
+        tally[SHARES * LANES] += weight * (no_tie / ways + one_tie / (ways + 1) + two_ties / (ways + 2));
         tally[(sharing == 1 ? WON : TIED) * LANES] += weight * no_tie;
         tally[TIED * LANES] += weight * (one_tie + two_ties);
     }
@@ -215,32 +215,10 @@ struct Multiway {
                         double (&out)[N][N]) const {
         constexpr bool ALL = N == 1;  // so no level needs a test
         const double *of_a = weights, *of_b = weights + COLUMNS * COLUMNS;
-        double total_a[N], total_b[N];
-        UNROLL for (int i = 0; i < N; i++) {
-            total_a[i] = memory.row(a[i], A)[width], total_b[i] = memory.row(b[i], B)[width];
-            UNROLL for (int j = 0; j < N; j++) out[i][j] = memory.row(a[i] < b[j] ? a[i] : b[j], BOTH)[width];
-        }
-        KEEP_LOOP for (u64 rest = blockers; rest;) {
-            const u32 column = lowest_bit(rest);
-            rest &= rest - 1;
-            UNROLL for (int i = 0; i < N; i++) {
-                total_a[i] -= memory.row(a[i], A)[column], total_b[i] -= memory.row(b[i], B)[column];
-                UNROLL for (int j = 0; j < N; j++) out[i][j] -= memory.row(a[i] < b[j] ? a[i] : b[j], BOTH)[column];
-            }
-            // A combo of two blockers was subtracted twice.
-            KEEP_LOOP for (u64 others = rest & (partners[column] | partners[COLUMNS + column]); others; others &= others - 1) {
-                const u32 at = column * COLUMNS + lowest_bit(others), level = (u32)(int)memory.levels[at];
-                double in_a[N], in_b[N];
-                UNROLL for (int i = 0; i < N; i++) {
-                    total_a[i] += in_a[i] = of_a[at] * (int)(ALL || level <= a[i]);
-                    total_b[i] += in_b[i] = of_b[at] * (int)(ALL || level <= b[i]);
-                }
-                UNROLL for (int i = 0; i < N * N; i++) out[i / N][i % N] += in_a[i / N] * in_b[i % N];
-            }
-        }
 
-        // The columns of the blockers and of the board go below zero, and so drop out.
-        double clashing[N][N] = {};
+        // First the pairs that share a card. The columns of the blockers and of the board go
+        // below zero, and so drop out.
+        UNROLL for (int i = 0; i < N * N; i++) out[i / N][i % N] = 0;
         KEEP_LOOP for (u32 lane = 0; lane < DOUBLE_LANES; lane += DOUBLE_WIDTH) {
             const Doubles zero = splat_double(0);
             Doubles part[N][N] = {};
@@ -263,9 +241,33 @@ struct Multiway {
                     part[i / N][i % N] += at_least_zero(with_a[i / N]) * at_least_zero(with_b[i % N]);
                 }
             }
-            UNROLL for (int i = 0; i < N * N; i++) clashing[i / N][i % N] = add_lanes(clashing[i / N][i % N], part[i / N][i % N]);
+            UNROLL for (int i = 0; i < N * N; i++) out[i / N][i % N] = add_lanes(out[i / N][i % N], part[i / N][i % N]);
         }
-        UNROLL for (int i = 0; i < N * N; i++) out[i / N][i % N] += total_a[i / N] * total_b[i % N] - clashing[i / N][i % N];
+
+        double total_a[N], total_b[N];
+        UNROLL for (int i = 0; i < N; i++) {
+            total_a[i] = memory.row(a[i], A)[width], total_b[i] = memory.row(b[i], B)[width];
+            UNROLL for (int j = 0; j < N; j++) out[i][j] = memory.row(a[i] < b[j] ? a[i] : b[j], BOTH)[width] - out[i][j];
+        }
+        KEEP_LOOP for (u64 rest = blockers; rest;) {
+            const u32 column = lowest_bit(rest);
+            rest &= rest - 1;
+            UNROLL for (int i = 0; i < N; i++) {
+                total_a[i] -= memory.row(a[i], A)[column], total_b[i] -= memory.row(b[i], B)[column];
+                UNROLL for (int j = 0; j < N; j++) out[i][j] -= memory.row(a[i] < b[j] ? a[i] : b[j], BOTH)[column];
+            }
+            // A combo of two blockers was subtracted twice.
+            KEEP_LOOP for (u64 others = rest & (partners[column] | partners[COLUMNS + column]); others; others &= others - 1) {
+                const u32 at = column * COLUMNS + lowest_bit(others), level = (u32)(int)memory.levels[at];
+                double in_a[N], in_b[N];
+                UNROLL for (int i = 0; i < N; i++) {
+                    total_a[i] += in_a[i] = of_a[at] * (int)(ALL || level <= a[i]);
+                    total_b[i] += in_b[i] = of_b[at] * (int)(ALL || level <= b[i]);
+                }
+                UNROLL for (int i = 0; i < N * N; i++) out[i / N][i % N] += in_a[i / N] * in_b[i % N];
+            }
+        }
+        UNROLL for (int i = 0; i < N * N; i++) out[i / N][i % N] += total_a[i / N] * total_b[i % N];
     }
 };
 
