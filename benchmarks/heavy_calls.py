@@ -121,7 +121,7 @@ CASES: dict[str, Callable[[], Call]] = {
     "expand filter": lambda: _plo6("RROO:xxyy,!J+"),
     "expand made hands": lambda: _plo6("@PAIR+,@WRAP:@FD,27<", board=FLOP),
     "expand ppt weights": lambda: _plo6("80%@50,AA@70,$ds@20", syntax="ppt", board=FLOP),
-    "expand eq filter": lambda: _plo6("eq>0.6", board=RIVER),
+    "expand eq filter": lambda: methodcaller("expand", "eq>0.6", game="plo5", board=RIVER),
     "expand strategy": lambda: _plo6("evdiff>0.2,count>0.9", strategy=_strategy()),
     "expand monker": lambda: _plo6(_monker(960_000)),
     "expand monker fault": lambda: _plo6(_monker(960_000) + "AAKKQQ\nhalf"),
@@ -138,6 +138,7 @@ CASES: dict[str, Callable[[], Call]] = {
     "expand many macros": lambda: _plo6("AA" + "$ds" * 1_400_000, syntax="ppt"),
     "expand stove list": lambda: methodcaller("expand", ":0.5,".join(texts(deals(99_000, 2)))),
     "expand spaces": lambda: methodcaller("expand", "AA" + " " * 49_000_000 + ",KK"),
+    "expand one long word": lambda: methodcaller("expand", "AA:0." + "1" * 49_000_000),
     "expand nonsense": lambda: methodcaller("expand", "AA,?" * 12_000_000),
     "expand array": lambda: _plo6(_all_plo6(), board=FLOP),
     "expand shuffled array": lambda: _plo6(
@@ -161,7 +162,7 @@ CASES: dict[str, Callable[[], Call]] = {
     "features preflop": lambda: _rows("features", 100_000, 2, 0),
     "features flops": lambda: _rows("features", 2_000_000, 2, 3),
     "features rivers": lambda: _rows("features", 30_000_000, 2, 5, names=["strength"]),
-    "features plo6": lambda: _rows("features", 3_000_000, 6, 3, game="plo6"),
+    "features plo6": lambda: _rows("features", 2_000_000, 6, 3, game="plo6"),
     "features plo6 ehs": lambda: _rows("features", 20_000_000, 6, 3, game="plo6", names=["ehs"]),
     "features plo6 clusters": lambda: _rows(
         "features", 5_000_000, 6, 3, game="plo6", names=["ochs"], clusters=["50%", "AA"]
@@ -172,7 +173,7 @@ CASES: dict[str, Callable[[], Call]] = {
     "formula variables": lambda: _formula(
         "pot * nouts", 50_000_000, variables={"pot": np.ones(50_000_000)}
     ),
-    "formula long": lambda: _formula("+".join(f"rankhi**{n}%7" for n in range(9)) * 900, 200_000),
+    "formula long": lambda: _formula("+".join(f"rankhi**1.{n}%7" for n in range(5000)), 200_000),
     "formula_average exact": lambda: methodcaller(
         "formula_average", "isflush", "random", street="river", method="exact"
     ),

@@ -8,11 +8,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from math import comb
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.games import Game
+from gpu_equity_client.blocks import (
+    CHUNK,
+    checkpoint,
+    chunks,
+    contiguous,
+    copied,
+    first_where,
+    mapped,
+)
 from gpu_equity_client.cards import UNKNOWN, card_name, parse_cards
 from gpu_equity_client.errors import CardError, InvalidInputError
 from gpu_equity_client.inputs import ArrayInput, CardsInput, as_array, as_cards, as_integer
@@ -37,6 +47,10 @@ def cards_in(mask: int) -> list[int]:
 
 def masks_of(cards: Cards) -> Masks:
     """The mask of each row along the last axis. Anything that is no card adds nothing."""
+    return mapped(_masks_of, cards) if cards.ndim > 1 else _masks_of(cards)
+
+
+def _masks_of(cards: Cards) -> Masks:
     masks = np.zeros(cards.shape[:-1], np.uint64)
     for column in range(cards.shape[-1]):
         masks |= _BITS[cards[..., column]]
@@ -46,11 +60,12 @@ def masks_of(cards: Cards) -> Masks:
 def cards_of(masks: Masks, size: int) -> Cards:
     """The cards [n, size] of masks that hold ``size`` cards each, lowest first."""
     cards = np.empty((len(masks), size), np.uint8)
-    rest = masks.copy()
-    for column in range(size):
-        below = rest - np.uint64(1)
-        cards[:, column] = np.bitwise_count(below & ~rest)
-        rest &= below
+    for chunk in chunks(len(masks)):
+        rest = masks[chunk].copy()
+        for column in range(size):
+            below = rest - np.uint64(1)
+            cards[chunk, column] = np.bitwise_count(below & ~rest)
+            rest &= below
     return cards
 
 
@@ -64,6 +79,8 @@ def subsets(cards: Sequence[int], size: int) -> Masks:
         longer = np.empty(comb(len(cards), held + 1), np.uint64)
         for index in range(held, len(cards)):
             below = masks[: comb(index, held)]
+            if len(below) > CHUNK:
+                checkpoint()
             at = comb(index, held + 1)
             np.bitwise_or(below, bits[index], out=longer[at : at + len(below)])
         masks = longer
@@ -77,7 +94,8 @@ def read_cards(value: CardsInput | None, game: Game, name: str) -> tuple[int, ..
     if isinstance(value, str):
         cards = parse_cards(value)
     else:
-        cards = tuple(card for card in as_cards(value, name).ravel().tolist() if card != UNKNOWN)
+        given = as_cards(value, name).ravel()
+        cards = tuple(given[given != UNKNOWN][:53].tolist())  # any 53 hold a fault
     if error := card_fault(cards, game, name):
         raise error
     return cards
@@ -101,9 +119,12 @@ def card_fault(cards: Iterable[int], game: Game, name: str) -> CardError | None:
 
 def faulty_rows(cards: Cards, game: Game) -> NDArray[np.bool_]:
     """Which rows of [N, c] cards ``card_fault`` would object to."""
-    held = np.bitwise_count(masks_of(cards) & np.uint64(game.deck_mask))
-    faulty: NDArray[np.bool_] = held != np.count_nonzero(cards != UNKNOWN, axis=1)
-    return faulty
+
+    def faulty(block: Cards) -> NDArray[np.bool_]:
+        held = np.bitwise_count(masks_of(block) & np.uint64(game.deck_mask))
+        return np.asarray(held != np.count_nonzero(block != UNKNOWN, axis=1))
+
+    return mapped(faulty, cards)
 
 
 def board_rows(board: CardsInput | None, rows: int, *, keep_bad: bool = False) -> Cards:
@@ -115,7 +136,7 @@ def board_rows(board: CardsInput | None, rows: int, *, keep_bad: bool = False) -
         raise InvalidInputError(f"board must have shape [{rows}, 0 to 5], not {list(cards.shape)}")
     if cards.shape[1] > 5:
         raise CardError(f"a board holds at most 5 cards, not {cards.shape[1]}")
-    return np.ascontiguousarray(np.broadcast_to(cards, (rows, cards.shape[1])))
+    return contiguous(np.broadcast_to(cards, (rows, cards.shape[1])), np.uint8)
 
 
 def situation_rows(hole: CardsInput, board: CardsInput | None, game: Game) -> tuple[Cards, Cards]:
@@ -132,20 +153,30 @@ def situation_rows(hole: CardsInput, board: CardsInput | None, game: Game) -> tu
 
 def check_situations(hole: Cards, board: Cards, game: Game) -> None:
     """Refuse the first row with an unknown hole card, a duplicate or a card not in the deck."""
-    cards = np.concatenate([hole, board], axis=1)
-    bad = faulty_rows(cards, game) | (hole == UNKNOWN).any(axis=1)
-    if bad.any():
-        row = int(bad.argmax())
-        fault = card_fault(cards[row].tolist(), game, f"row {row}")
-        raise fault or CardError(f"row {row} has an unknown hole card")
+
+    def bad(holes: Cards, boards: Cards) -> NDArray[np.bool_]:
+        cards = np.concatenate([holes, boards], axis=1)
+        return np.asarray(faulty_rows(cards, game) | (holes == UNKNOWN).any(axis=1))
+
+    if (row := first_where(bad, hole, board)) is not None:
+        refuse_situation(hole, board, row, game)
+
+
+def refuse_situation(hole: Cards, board: Cards, row: int, game: Game) -> NoReturn:
+    """Raise the error of a row that no deck could deal."""
+    fault = card_fault(hole[row].tolist() + board[row].tolist(), game, f"row {row}")
+    raise fault or CardError(f"row {row} has an unknown hole card")
 
 
 def row_numbers(first_row: ArrayInput, rows: int) -> NDArray[np.uint64]:
     """The numbers that pick each row's random streams: counted from one, or given one by one."""
     if np.ndim(first_row) == 0:
         first = as_integer(first_row, "first_row", 0, 2**63)
-        return np.arange(rows, dtype=np.uint64) + np.uint64(first)
+        counted = np.empty(rows, np.uint64)
+        for chunk in chunks(rows):
+            counted[chunk] = np.arange(first + chunk.start, first + chunk.stop, dtype=np.uint64)
+        return counted
     numbers = as_array(first_row, "first_row")
     if numbers.shape != (rows,) or numbers.dtype.kind not in "iu" or (numbers < 0).any():
         raise InvalidInputError(f"first_row must be one whole number, or {rows} of them, from 0 up")
-    return numbers.astype(np.uint64)
+    return copied(numbers, np.uint64)

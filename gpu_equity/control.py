@@ -14,11 +14,12 @@ from __future__ import annotations
 
 import numbers
 import time
-from contextvars import ContextVar, Token
+from contextvars import Token
 
+from gpu_equity_client.blocks import Scope, checkpoint, current_scope
 from gpu_equity_client.errors import CancelledError, DeadlineError, InvalidInputError
 
-_current: ContextVar[Control | None] = ContextVar("gpu_equity_control", default=None)
+__all__ = ["Control", "checkpoint"]
 
 
 class Control:
@@ -28,14 +29,14 @@ class Control:
     """
 
     __slots__ = ("_cancelled", "_deadline", "_outer", "_token")
-    _token: Token[Control | None]
+    _token: Token[Scope | None]
 
     def __init__(self, timeout: float | None = None) -> None:
         if timeout is not None and not (isinstance(timeout, numbers.Real) and float(timeout) >= 0):
             raise InvalidInputError(f"timeout must be a number of seconds, not {timeout!r}")
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._cancelled = False
-        self._outer: Control | None = None
+        self._outer: Scope | None = None
 
     def cancel(self) -> None:
         """Stop the work at its next checkpoint."""
@@ -51,16 +52,9 @@ class Control:
             self._outer.check()
 
     def __enter__(self) -> Control:
-        self._outer = _current.get()
-        self._token = _current.set(self)
+        self._outer = current_scope.get()
+        self._token = current_scope.set(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _current.reset(self._token)
-
-
-def checkpoint() -> None:
-    """Raise ``CancelledError`` or ``DeadlineError`` if the current work should stop."""
-    control = _current.get()
-    if control is not None:
-        control.check()
+        current_scope.reset(self._token)

@@ -11,8 +11,14 @@ A card is ``4 * rank + suit``: ranks 2 to A are 0 to 12, and suits run ``cdhs``.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import compress
 
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_equity_client.blocks import checkpoint
 from gpu_equity_client.errors import CardError
 
 RANKS = "23456789TJQKA"
@@ -23,7 +29,8 @@ UNKNOWN = 255
 SUIT_SYMBOLS = dict(zip("♣♦♥♠♧♢♡♤", SUITS * 2, strict=True))
 
 _CARD = re.compile(r"(10|[2-9TJQKAtjqka])([cdhsCDHS♣♦♥♠♧♢♡♤])")
-_GAP = re.compile(r"[\s,;\[\]\"'“”‘’\ufeff\ufe0e\ufe0f\u200b]*")
+_GAP = re.compile(r"[\s,;\[\]\"'“”‘’\ufeff\ufe0e\ufe0f\u200b]{0,65536}")
+_NOT_A_CARD = 254
 
 
 def card_name(card: int) -> str:
@@ -53,10 +60,51 @@ def parse_cards(text: str, *, unknown: bool = False) -> tuple[int, ...]:
             cause = f"{text[at : at + 2]!r} is not a card; write a rank and a suit, like As"
             raise CardError(cause, text=text, position=at)
         cards.append(card)
+        if len(cards) > 52:  # unknown cards may repeat without end
+            checkpoint()
         at = _skip_gap(text, end)
     return tuple(cards)
 
 
 def _skip_gap(text: str, at: int) -> int:
-    gap = _GAP.match(text, at)
+    while (gap := _GAP.match(text, at)) and gap.end() - at == 65536:
+        checkpoint()
+        at = gap.end()
     return gap.end() if gap else at
+
+
+def parse_plain_cards(
+    texts: Sequence[str], most: int, *, repeats: bool = False
+) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+    """Read many texts at once, if they are written like ``AsTh??``.
+
+    Returns the cards [n, width], padded with 255, and how many each text has. That count is -1 for
+    a text that is left for ``parse_cards``: one that is written otherwise, has more than ``most``
+    cards or, unless ``repeats`` allows it, has a card twice.
+
+    >>> cards, counts = parse_plain_cards(["As??", "2c", "A s", "2c2c"], 5)
+    >>> cards[:2].tolist(), counts.tolist()
+    ([[51, 255], [0, 255]], [2, 1, -1, -1])
+    """
+    lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+    plain = (lengths % 2 == 0) & (lengths <= 2 * most)
+    counts = np.where(plain, lengths // 2, 0)
+    chosen = texts if plain.all() else list(compress(texts, plain.tolist()))
+    spellings = np.frombuffer("".join(chosen).encode("ascii", "replace"), "<u2")
+    cards = np.full((len(texts), counts.max(initial=0)), UNKNOWN, np.uint8)
+    cards[np.arange(cards.shape[1]) < counts[:, None]] = _cards_by_spelling().take(spellings)
+    if not all(map(str.isascii, chosen)):  # "replace" wrote question marks
+        plain &= np.fromiter(map(str.isascii, texts), np.bool_, len(texts))
+    for index, column in enumerate(cards.T):
+        plain &= column != _NOT_A_CARD
+        for earlier in () if repeats else cards.T[:index]:
+            plain &= (column != earlier) | (column == UNKNOWN)
+    return cards, np.where(plain, counts, -1)
+
+
+@cache
+def _cards_by_spelling() -> NDArray[np.uint8]:
+    table = np.full(1 << 16, _NOT_A_CARD, np.uint8)
+    for card in (*range(52), UNKNOWN):
+        table[int.from_bytes(card_name(card).encode(), "little")] = card
+    return table

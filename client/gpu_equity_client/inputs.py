@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numbers
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity_client.cards import UNKNOWN, parse_cards
+from gpu_equity_client.blocks import CHUNK, checkpoint, chunks, contiguous, joined, row_chunks
+from gpu_equity_client.cards import UNKNOWN, parse_cards, parse_plain_cards
 from gpu_equity_client.errors import CardError, InvalidInputError, RangeError
 from gpu_equity_client.results import Expansion
 
@@ -28,6 +29,9 @@ OrderingInput: TypeAlias = "str | Sequence[str] | None"
 """A built-in order's name, the caller's own classes (best first), or the text of such a list."""
 
 _WHOLE = (int, numbers.Integral)  # the first is far quicker to recognise
+_FEWEST_IN_BULK = 16  # fewer texts are quicker to parse one by one
+TEXT_CHUNK = 1 << 13
+"""Texts read between checkpoints."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +60,9 @@ class Strategy:
 def as_array(value: ArrayInput, name: str) -> NDArray[Any]:
     """Bring any array-like to the host as a NumPy array of numbers."""
     try:
-        if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
+        if isinstance(value, list | tuple) and len(value) > 1:
+            array = _from_list(value)
+        elif isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
             array = np.asarray(value)
         else:
             array = _from_dlpack(value)
@@ -65,6 +71,17 @@ def as_array(value: ArrayInput, name: str) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         raise InvalidInputError(f"{name} must hold numbers, not dtype {array.dtype}")
     return array
+
+
+def _from_list(rows: Sequence[Any]) -> NDArray[Any]:
+    """NumPy holds the GIL while it reads a list, so give it a long one in blocks."""
+    step = max(1, CHUNK // max(1, np.asarray(rows[0]).size))
+    if len(rows) <= step:
+        return np.asarray(rows)
+    parts = [np.asarray(rows[chunk]) for chunk in chunks(len(rows), step)]
+    if any(part.shape[1:] != parts[0].shape[1:] for part in parts):
+        raise ValueError("its rows differ in length")
+    return joined(parts)
 
 
 def _from_dlpack(value: Any) -> NDArray[Any]:
@@ -84,27 +101,77 @@ def as_cards(value: CardsInput, name: str, *, keep_bad: bool = False) -> NDArray
     """
     if isinstance(value, str):
         return np.array(parse_cards(value, unknown=True), np.uint8)
+    if are_texts(value):
+        return cards_of_texts(value, lambda _, text: parse_cards(text, unknown=True))
     if isinstance(value, np.ndarray) and value.dtype.kind in "UO" and value.ndim == 1:
         value = value.tolist()
-    if isinstance(value, list | tuple) and value and all(isinstance(row, str) for row in value):
-        rows = [parse_cards(row, unknown=True) for row in value]
-        width = max(map(len, rows))
-        padded = [row + (UNKNOWN,) * (width - len(row)) for row in rows]
-        return np.array(padded, np.uint8).reshape(len(rows), width)
-    array = as_array(value, name)
+    array = np.atleast_1d(as_array(value, name))
     if array.size and array.dtype.kind not in "iu":
         raise InvalidInputError(f"{name} must hold integers, not dtype {array.dtype}")
-    if array.size and (array.max() > 51 or (array.dtype.kind == "i" and array.min() < 0)):
-        wide = array if array.dtype == np.uint8 else array.astype(np.int64)
-        bad = ((wide < 0) | (wide > 51)) & (wide != UNKNOWN)
-        if keep_bad:
-            array = np.where((wide < 0) | (wide > UNKNOWN), UNKNOWN - 1, wide)
-        elif bad.any():
+    cards = contiguous(array, np.uint8)
+    for rows in row_chunks(array) if array.size else ():
+        block = array[rows]
+        if block.max() <= 51 and (block.dtype.kind == "u" or block.min() >= 0):
+            continue
+        if not keep_bad and (bad := ((block < 0) | (block > 51)) & (block != UNKNOWN)).any():
             where = np.argwhere(bad)[0].tolist()
+            where[0] += rows.start
             raise CardError(
                 f"{name}{where} is {array[tuple(where)]}; cards are 0 to 51, or 255 for none"
             )
-    return np.ascontiguousarray(array, np.uint8)
+        if keep_bad and array.dtype != np.uint8:
+            cards[rows][(block < 0) | (block > UNKNOWN)] = UNKNOWN - 1
+    return cards
+
+
+def are_texts(value: Any) -> bool:
+    """Whether a value is a list, a tuple or a flat array of at least one text, and nothing else."""
+    if isinstance(value, np.ndarray):
+        if value.ndim != 1 or value.dtype.kind != "O":
+            return value.ndim == 1 and value.dtype.kind == "U" and len(value) > 0
+    elif not isinstance(value, list | tuple):
+        return False
+    kinds = (kind for rows in chunks(len(value)) for kind in set(map(type, value[rows])))
+    return len(value) > 0 and isinstance(value[0], str) and all(issubclass(k, str) for k in kinds)
+
+
+def cards_of_texts(
+    texts: Any, parse: Callable[[int, str], Sequence[int]], most: int = 12
+) -> NDArray[np.uint8]:
+    """A row of cards for each text, padded with 255.
+
+    Plain texts of up to ``most`` cards are read in bulk. ``parse`` gets the number and the text of
+    each other row.
+    """
+    blocks = []
+    for rows in chunks(len(texts), TEXT_CHUNK):
+        some = texts[rows].tolist() if isinstance(texts, np.ndarray) else texts[rows]
+        if len(some) < _FEWEST_IN_BULK:
+            cards, counts = np.empty((len(some), 0), np.uint8), np.full(len(some), -1)
+        else:
+            cards, counts = parse_plain_cards(some, most)
+        others, parsed = np.flatnonzero(counts < 0), []
+        for row in others.tolist():
+            checkpoint()
+            parsed.append(bytes(parse(rows.start + row, some[row])))
+        width = max([int(counts.max()), *map(len, parsed)])
+        cards = _with_width(cards, width)
+        padded = b"".join(each.ljust(width, bytes([UNKNOWN])) for each in parsed)
+        cards[others] = np.frombuffer(padded, np.uint8).reshape(len(others), width)
+        blocks.append(cards)
+    if len(blocks) == 1:
+        return blocks[0]
+    width = max(block.shape[1] for block in blocks)
+    return joined([_with_width(block, width) for block in blocks])
+
+
+def _with_width(cards: NDArray[np.uint8], width: int) -> NDArray[np.uint8]:
+    if cards.shape[1] == width:
+        return cards
+    checkpoint()
+    fitted = np.full((len(cards), width), UNKNOWN, np.uint8)
+    fitted[:, : cards.shape[1]] = cards[:, :width]
+    return fitted
 
 
 def split_range(value: RangeInput) -> tuple[ArrayInput, ArrayInput | None]:

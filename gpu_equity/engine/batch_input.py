@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,19 @@ from gpu_equity.control import checkpoint
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.seating import check_seats
 from gpu_equity.games import Game
-from gpu_equity_client.cards import UNKNOWN, parse_cards
+from gpu_equity_client.blocks import chunks
+from gpu_equity_client.cards import UNKNOWN, parse_cards, parse_plain_cards
 from gpu_equity_client.errors import CardError, EquityError, InvalidInputError
-from gpu_equity_client.inputs import ArrayInput, CardsInput, as_cards
+from gpu_equity_client.inputs import (
+    TEXT_CHUNK,
+    ArrayInput,
+    CardsInput,
+    are_texts,
+    as_cards,
+    cards_of_texts,
+)
 
-_PLAIN_CARDS = re.compile(r"(?:[2-9TJQKA][cdhs]|\?\?)+")
+_ANY_HAND = ("random", "any")
 
 
 @dataclass
@@ -33,7 +40,7 @@ class BatchInput:
     dead: Cards
     numbers: NDArray[np.uint64]
     """Each row's number, which picks its random streams."""
-    ranges: dict[int, list[str]] = field(default_factory=dict)
+    ranges: dict[int, Sequence[str]] = field(default_factory=dict)
     board_texts: dict[int, str] = field(default_factory=dict)
     """Boards that are not plain cards, and so may be ranges."""
     errors: dict[int, EquityError] = field(default_factory=dict)
@@ -63,78 +70,86 @@ def read_batch(
     core.require_rows(count, 20 + seats * (32 + game.hole))
 
     if texts is not None:
-        cards = np.full((count, seats, game.hole), UNKNOWN, np.uint8)
+        cards = np.empty((count, seats, game.hole), np.uint8)
     board_cards, board_faults = _card_rows(boards, count, "boards", 5)
     dead_cards, dead_faults = _card_rows(dead, count, "dead", 52)
     batch = BatchInput(cards, board_cards, dead_cards, row_numbers(first_row, count))
 
     for row, error in board_faults.items():
+        checkpoint()
         if texts is not None and error.text is not None:
             batch.board_texts[row] = error.text
         else:
             batch.errors[row] = error
     batch.errors |= dead_faults
-    for row, ranges in enumerate(texts or ()):
-        checkpoint()
-        held = [_plain_hand(text, game.hole) if len(text) <= 12 else None for text in ranges]
-        if None in held or row in batch.board_texts:
-            batch.ranges[row] = list(ranges)
-        else:
-            cards[row] = [hand for hand in held if hand is not None]
+    if texts is not None:
+        _read_hands(batch, texts, game.hole)
     return batch
 
 
 def _rows_of_texts(hands: ArrayInput) -> Sequence[Sequence[str]] | None:
-    if isinstance(hands, np.ndarray) and hands.dtype.kind in "UO":
-        hands = hands.tolist()
+    if isinstance(hands, np.ndarray) and hands.dtype.kind in "UO" and hands.ndim:
+        # Tuples of texts, unlike lists, add nothing to the garbage collector's pauses.
+        blocks = (hands[rows].tolist() for rows in chunks(len(hands), TEXT_CHUNK))
+        hands = [tuple(row) if type(row) is list else row for block in blocks for row in block]
     if not (isinstance(hands, list | tuple) and hands and _all_text(hands[0])):
         return None
-    for number, row in enumerate(hands):
-        if not _all_text(row) or len(row) != len(hands[0]):
-            raise InvalidInputError(f"row {number} must hold {len(hands[0])} ranges, as text")
+    for rows in chunks(len(hands), TEXT_CHUNK):
+        for number, row in enumerate(hands[rows], rows.start):
+            if not _all_text(row) or len(row) != len(hands[0]):
+                raise InvalidInputError(f"row {number} must hold {len(hands[0])} ranges, as text")
     return hands
 
 
 def _all_text(value: Any) -> bool:
-    return isinstance(value, list | tuple) and bool(value) and all(type(x) is str for x in value)
+    return isinstance(value, list | tuple) and set(map(type, value)) == {str}
 
 
-@lru_cache(maxsize=4096)
-def _plain_hand(text: str, size: int) -> tuple[int, ...] | None:
-    """The cards of a text that means one hand, or any hand, in every dialect."""
-    if text in ("random", "any"):
-        return (UNKNOWN,) * size
-    if len(text) == 2 * size and _PLAIN_CARDS.fullmatch(text):
-        return tuple(
-            parse_cards(text[at : at + 2], unknown=True)[0] for at in range(0, 2 * size, 2)
-        )
-    return None
+def _read_hands(batch: BatchInput, texts: Sequence[Sequence[str]], size: int) -> None:
+    """Enter the rows whose texts mean one hand, or any hand, in every dialect. List the others."""
+    unknown = "??" * size
+    for rows in chunks(len(texts), TEXT_CHUNK // len(texts[0])):
+        hands = [unknown if text in _ANY_HAND else text for row in texts[rows] for text in row]
+        cards, counts = parse_plain_cards(hands, size, repeats=True)
+        into = batch.hands[rows]
+        plain = (counts == size).reshape(into.shape[:2]).all(axis=1)
+        if batch.board_texts:
+            plain &= [row not in batch.board_texts for row in range(rows.start, rows.stop)]
+        into[~plain] = UNKNOWN
+        if plain.any():
+            into[plain] = cards.reshape(into.shape)[plain]
+        for row in (rows.start + np.flatnonzero(~plain)).tolist():
+            batch.ranges[row] = texts[row]
 
 
 def _card_rows(
     value: CardsInput | None, rows: int, name: str, most: int
 ) -> tuple[Cards, dict[int, CardError]]:
     """[rows, at most ``most``] cards from an array, a text a row, or one of either for all."""
-    if isinstance(value, np.ndarray) and value.dtype.kind in "UO":
+    if isinstance(value, np.ndarray) and value.dtype.kind in "UO" and not are_texts(value):
         value = value.tolist()
     if isinstance(value, str):
         value = [value]
     faults: dict[int, CardError] = {}
-    if _all_text(value):
-        read = {text: _cards_or_fault(text, most) for text in set(value or ())}
-        each = [read[text] for text in value or ()]
-        faults = {row: item for row, item in enumerate(each) if isinstance(item, CardError)}
-        good = [() if isinstance(item, CardError) else item for item in each]
-        width = max(map(len, good))
-        padded = [item + (UNKNOWN,) * (width - len(item)) for item in good]
-        cards = np.array(padded, np.uint8).reshape(len(good), width)
+    if are_texts(value):
+        read = lru_cache(1 << 15)(partial(_cards_or_fault, most=most))
+
+        def parse(row: int, text: str) -> tuple[int, ...]:
+            if isinstance(found := read(text), CardError):
+                faults[row] = found
+                return ()
+            return found
+
+        cards = cards_of_texts(value, parse, most)
     else:
         cards = np.atleast_2d(as_cards(() if value is None else value, name, keep_bad=True))
     if cards.ndim != 2 or len(cards) not in (1, rows) or cards.shape[1] > most:
         shapes = f"[{rows}, 0 to {most}], not {list(cards.shape)}"
         raise InvalidInputError(f"{name} must have shape {shapes}")
     if faults and len(cards) == 1:
-        faults = dict.fromkeys(range(rows), faults[0])
+        fault = faults.pop(0)
+        for chunk in chunks(rows):
+            faults |= dict.fromkeys(range(chunk.start, chunk.stop), fault)
     return np.broadcast_to(cards, (rows, cards.shape[1])), faults
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cards import Cards, check_situations, situation_rows
+from gpu_equity.cards import Cards, refuse_situation, situation_rows
 from gpu_equity.engine.core import Core
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import LANES, Launch
 from gpu_equity.kernels.specs.evaluate import EVALUATE_ROWS, Evaluate
+from gpu_equity_client.blocks import first_where
 from gpu_equity_client.inputs import CardsInput
 from gpu_equity_client.results import Evaluation
 
@@ -22,9 +23,8 @@ def evaluate(core: Core, hole: CardsInput, board: CardsInput, game: Game) -> Eva
     core.require_rows(len(holes), 24)
     values = rate_rows(core, holes, boards, game)
     # The kernel spots duplicates as it builds the masks, far faster than NumPy could beforehand.
-    if len(holes) and not values[1].min():
-        end = int(values[1].argmin()) + 1
-        check_situations(holes[:end], boards[:end], game)
+    if (row := first_where(np.logical_not, values[1])) is not None:
+        refuse_situation(holes, boards, row, game)
     return Evaluation(*values)
 
 

@@ -58,7 +58,7 @@ def features(
     check_situations(holes, boards, game)
 
     values = {name: np.zeros((count, *widths.get(name, ()))) for name in wanted}
-    stderr = {name: np.zeros_like(each) for name, each in values.items() if game.omaha}
+    stderr = {name: np.zeros(each.shape) for name, each in values.items() if game.omaha}
     hands, common = masks_of(holes), masks_of(boards)
     if game.omaha:
         slots = [slot_of(each, game.hole) for each in opposing]

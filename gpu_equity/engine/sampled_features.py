@@ -20,6 +20,7 @@ from gpu_equity.games import Game
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import suit_major_masks
 from gpu_equity.kernels.specs.outlook import Outlook
+from gpu_equity_client.blocks import chunks
 from gpu_equity_client.errors import ImpossibleDealError
 from gpu_equity_client.inputs import as_integer
 
@@ -55,23 +56,25 @@ class SampledFeatures:
         core, game = self._core, self._game
         trials = len(hands) * self._groups * LANES * self._opponents
         core.limits.require("max_trials", trials, "trials")
-        cards = suit_major_masks(np.stack([hands, boards, hands | boards], axis=1))
-        known, sizes = np.column_stack([cards, numbers]), np.bitwise_count(boards)
         unit_cost = LANES * self._opponents * 1.5 * showdown_cost(game, 2)
 
         def launch_for(rows: slice) -> Launch:
-            outlook = Outlook(self._seed, self._groups, self._opponents, known[rows])
-            units = self._groups * len(known[rows])
+            cards = np.stack([hands[rows], boards[rows], hands[rows] | boards[rows]], axis=1)
+            known = np.column_stack([suit_major_masks(cards), numbers[rows]])
+            outlook = Outlook(self._seed, self._groups, self._opponents, known)
+            units = self._groups * len(known)
             return Launch(outlook, game, units, unit_cost, (4, LANES), np.uint32)
 
         if self._values.keys() != {"ochs"}:
-            for rows, out in core.rows(len(known), launch_for):
-                self._set_outlook(rows, out, sizes[rows] == 5)
+            for rows, out in core.rows(len(hands), launch_for):
+                self._set_outlook(rows, out, np.bitwise_count(boards[rows]) == 5)
             core.trials += trials
-        for size in np.unique(sizes).tolist():
-            alike = np.flatnonzero(sizes == size)
-            for column, cluster in enumerate(self._clusters):
-                self._set_cluster(column, cluster, alike, hands, boards, numbers)
+        for chunk in chunks(len(hands)) if self._clusters else ():
+            sizes = np.bitwise_count(boards[chunk])
+            for size in np.unique(sizes).tolist():
+                alike = chunk.start + np.flatnonzero(sizes == size)
+                for column, cluster in enumerate(self._clusters):
+                    self._set_cluster(column, cluster, alike, hands, boards, numbers)
 
     def _set(self, name: str, rows: slice, each: Floats, base: Floats | None = None) -> None:
         """The mean of [rows, runouts] figures, or the ratio of two such means."""

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from gpu_equity.cards import Cards, Masks, cards_of, subsets
 from gpu_equity.evaluator.tables import build_tables, multisets
 from gpu_equity.games import Game
+from gpu_equity_client.blocks import mapped
 
 _T = TypeVar("_T", bound=np.generic)
 
@@ -52,6 +53,10 @@ def suit_major(mask: int) -> int:
 
 def suit_major_masks(masks: Masks) -> Masks:
     """Many masks, in the kernels' layout."""
+    return mapped(_suit_major_masks, masks)
+
+
+def _suit_major_masks(masks: Masks) -> Masks:
     parts = np.ascontiguousarray(masks, "<u8").reshape(-1).view("<u2").reshape(-1, 4)
     converted = _four_ranks().take(parts[:, 0])
     for part in range(1, 4):
@@ -61,6 +66,10 @@ def suit_major_masks(masks: Masks) -> Masks:
 
 def suit_major_cards(cards: Cards) -> Masks:
     """The mask of each row of cards along the last axis. What is no card adds nothing."""
+    return mapped(_suit_major_cards, cards) if cards.ndim > 1 else _suit_major_cards(cards)
+
+
+def _suit_major_cards(cards: Cards) -> Masks:
     masks = np.zeros(cards.shape[:-1], np.uint64)
     for column in range(cards.shape[-1]):
         masks |= _BITS.take(cards[..., column])
@@ -69,6 +78,10 @@ def suit_major_cards(cards: Cards) -> Masks:
 
 def rank_major_masks(masks: Masks) -> Masks:
     """The inverse of ``suit_major_masks``."""
+    return mapped(_rank_major_masks, masks)
+
+
+def _rank_major_masks(masks: Masks) -> Masks:
     converted = np.zeros(masks.shape, np.uint64)
     for card in range(52):
         converted |= (masks & _BITS[card] != 0).astype(np.uint64) << np.uint64(card)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import Cards, Masks, card_fault, masks_of
 from gpu_equity.games import Game
-from gpu_equity.ranges.grid import chunks
 from gpu_equity.ranges.tree import Weights, listed
+from gpu_equity_client.blocks import chunks, copied, first_where, row_chunks
 from gpu_equity_client.errors import CardError, RangeError
 from gpu_equity_client.inputs import ArrayInput, RangeInput, as_array, as_cards, split_range
 
@@ -38,9 +38,8 @@ def as_figures(values: ArrayInput, count: int, name: str) -> NDArray[np.float64]
     array = as_array(values, name)
     if array.shape != (count,):
         raise RangeError(f"{name} must have shape [{count}], one a hand, not {list(array.shape)}")
-    figures = array.astype(np.float64)
-    if not (finite := np.isfinite(figures)).all():
-        index = int(finite.argmin())
+    figures = copied(array, np.float64)
+    if (index := first_where(lambda block: ~np.isfinite(block), figures)) is not None:
         raise RangeError(f"{name} cannot be NaN or infinite, and {name}[{index}] is {array[index]}")
     return figures
 
@@ -48,8 +47,7 @@ def as_figures(values: ArrayInput, count: int, name: str) -> NDArray[np.float64]
 def as_weights(values: ArrayInput, count: int, name: str) -> Weights:
     """Like ``as_figures``, and refuse negative numbers."""
     weights = as_figures(values, count, name)
-    if (negative := weights < 0).any():
-        index = int(negative.argmax())
+    if (index := first_where(lambda block: block < 0, weights)) is not None:
         raise RangeError(f"{name} cannot be negative, and {name}[{index}] is {weights[index]}")
     return weights
 
@@ -87,5 +85,6 @@ def digest(*arrays: NDArray[Any] | None) -> bytes:
     for array in arrays:
         hasher.update(b"none" if array is None else f"{array.dtype}{array.shape}".encode())
         if array is not None:
-            hasher.update(np.ascontiguousarray(array).data)
+            for rows in row_chunks(array):
+                hasher.update(np.ascontiguousarray(array[rows]).data)
     return hasher.digest()

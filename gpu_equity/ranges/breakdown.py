@@ -11,8 +11,9 @@ from gpu_equity.cards import mask_of
 from gpu_equity.games import Game
 from gpu_equity.ranges.arrays import read_combos
 from gpu_equity.ranges.draws import Draws
-from gpu_equity.ranges.grid import chunks, grid_of
+from gpu_equity.ranges.grid import grid_of
 from gpu_equity.ranges.made import MadeHands, made_hands_in
+from gpu_equity_client.blocks import chunks
 from gpu_equity_client.errors import InvalidInputError, RangeError
 from gpu_equity_client.inputs import ArrayInput
 

@@ -15,8 +15,9 @@ from functools import cache
 import numpy as np
 
 from gpu_equity.cards import Masks
-from gpu_equity.ranges.grid import CHUNK, Flags, Grid, HandSet, Indices, chunks, pack
+from gpu_equity.ranges.grid import Flags, Grid, HandSet, Indices, pack
 from gpu_equity.ranges.lazy import lazy
+from gpu_equity_client.blocks import CHUNK, checkpoint, chunks
 
 
 class Classes:
@@ -28,6 +29,7 @@ class Classes:
         """[pairings, columns]: a cell's class, counted from the first of its row."""
         self._first_columns, self._sizes = [], []
         for pairing, is_hand in enumerate(grid.is_hand):
+            checkpoint()
             columns = np.flatnonzero(is_hand)
             _, first, kind, sizes = np.unique(
                 _suit_free_keys(grid, pairing, columns), True, True, True

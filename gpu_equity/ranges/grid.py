@@ -10,8 +10,9 @@ Cells that are no hand (equal ranks whose suits do not ascend) may hold anything
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from bisect import bisect_left
 from functools import cache
+from itertools import pairwise
 from math import comb
 from typing import TypeAlias
 
@@ -19,22 +20,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, cards_of, subsets
-from gpu_equity.control import checkpoint
+from gpu_equity_client.blocks import CHUNK, chunks, sort_in_place
 
 HandSet: TypeAlias = NDArray[np.uint8]
 """[rows, columns / 8], the lowest bit first."""
 Flags: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
-
-CHUNK = 1 << 16
-"""Hands handled at a time, so that temporaries stay in the processor's cache."""
-
-
-def chunks(count: int, step: int = CHUNK) -> Iterator[slice]:
-    """Cut ``range(count)`` into slices, looking for cancellation before each."""
-    for start in range(0, count, step):
-        checkpoint()
-        yield slice(start, min(start + step, count))
 
 
 def pack(flags: Flags) -> NDArray[np.uint8]:
@@ -149,7 +140,13 @@ class Grid:
                 out=masks[done : done + len(cells)],
             )
             done += len(cells)
-        masks.sort()
+        if len(masks) <= CHUNK:
+            masks.sort()
+            return masks
+        # Rows ascend by their highest rank, so only hands that share it can be out of order.
+        bounds = [bisect_left(masks, 1 << 4 * rank) for rank in range(14)]
+        for start, end in pairwise(bounds):
+            sort_in_place(masks[start:end])
         return masks
 
     def masks_at(self, rows: Indices, columns: Indices) -> Masks:

@@ -22,7 +22,9 @@ from gpu_equity.games import Game
 from gpu_equity.ranges.classes import Classes, classes_of
 from gpu_equity.ranges.dialects.monker import class_masks
 from gpu_equity.ranges.grid import Indices, grid_of
+from gpu_equity.ranges.search import find, find_all
 from gpu_equity.ranges.source import Source
+from gpu_equity_client.blocks import checkpoint
 from gpu_equity_client.errors import InvalidInputError, RangeError
 from gpu_equity_client.results import EquityWarning
 
@@ -130,25 +132,26 @@ def read_order(text: str, game: Game) -> Order:
     """
     source = Source.of(text)
     start, warnings = _skip_header(source)
-    names = _ENTRY.findall(source.text, start)
+    names = [entry[0] for entry in find_all(_ENTRY, source.text, start)]
     if not names:
         raise RangeError("the ordering holds no classes")
     entries: Sequence[int] = range(len(names))
-    stove = game.hole == 2 and _MARKED.search(source.text, start) is not None
+    stove = game.hole == 2 and find(_MARKED, source.text, start) is not None
     if stove:  # where AK is both AKs and AKo
         marks = ["SO" if _UNMARKED.fullmatch(name.replace("10", "T")) else " " for name in names]
         entries = [entry for entry in entries for _ in marks[entry]]
         names = [name + mark for name, both in zip(names, marks, strict=True) for mark in both]
 
     def fault(index: int, problem: str) -> RangeError:
-        span = next(islice(_ENTRY.finditer(source.text, start), entries[index], None)).span()
+        span = next(islice(find_all(_ENTRY, source.text, start), entries[index], None)).span()
         return source.error(f"in the ordering, {source.quote(*span)} {problem}", span[0])
 
     ranking = game_classes(game).numbers(class_masks(names, game, game.hole, fault))
-    first_mentions = np.zeros(len(ranking), np.bool_)
-    first_mentions[np.unique(ranking, return_index=True)[1]] = True
-    if not first_mentions.all():
-        raise fault(int(first_mentions.argmin()), "names a class for the second time")
+    mentions = np.arange(len(ranking))
+    first_mentions = np.full(game_classes(game).count, len(ranking))
+    np.minimum.at(first_mentions, ranking, mentions)
+    if (repeats := first_mentions[ranking] != mentions).any():
+        raise fault(int(repeats.argmax()), "names a class for the second time")
     return _order(ranking, game, stove, warnings)
 
 
@@ -165,6 +168,7 @@ def _skip_header(source: Source) -> tuple[int, tuple[EquityWarning, ...]]:
 def _order(
     ranking: Indices, game: Game, includes_crossing: bool, warnings: tuple[EquityWarning, ...] = ()
 ) -> Order:
+    checkpoint()
     combos_above = np.append(0, np.cumsum(game_classes(game).sizes[ranking]))
     all_combos = comb(len(game.deck), game.hole)
     return Order(ranking, combos_above, all_combos, includes_crossing, warnings)

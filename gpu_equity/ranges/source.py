@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from gpu_equity.ranges.bounds import MAX_EDITS, check_length
 from gpu_equity.ranges.lazy import lazy
+from gpu_equity.ranges.search import WINDOW, filled_window, find_all
+from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import SUIT_SYMBOLS
 from gpu_equity_client.errors import LimitError, RangeError
 
@@ -33,7 +35,10 @@ _PLAIN = str.maketrans(
     | {symbol: suit.upper() for symbol, suit in SUIT_SYMBOLS.items()}
     | dict(zip(string.ascii_lowercase, string.ascii_uppercase, strict=True))
 )
-_INVISIBLE = re.compile("[\ufeff\ufe0e\ufe0f\u200b-\u200f\u2060]+")
+_INVISIBLE = re.compile("[\ufeff\ufe0e\ufe0f\u200b-\u200f\u2060]{1,4096}")
+_GAP = re.compile("[ \n,;]++")
+_LONG_GAP = re.compile("[ \n,;]{64,4096}+")
+_WORD = re.compile("[A-Z0-9.]++")
 
 _Replace = Callable[[re.Match[str]], str]
 
@@ -57,19 +62,36 @@ class Source:
     def of(original: str) -> Source:
         """Make the caller's text plain."""
         check_length(len(original))
-        source = Source(original, original.translate(_PLAIN))
-        return source if original.isascii() else source.edited(_INVISIBLE, lambda _: "")
+        if len(original) <= WINDOW and original.isascii():
+            return Source(original, original.translate(_PLAIN))
+        pieces = [original[chunk].translate(_PLAIN) for chunk in chunks(len(original), WINDOW)]
+        source = Source(original, "".join(pieces))
+        if not source.text.isascii():
+            source = source.edited(_INVISIBLE, lambda _: "")
+        # The parsers match a gap or a word in one step, which must be short.
+        if filled_window(_GAP, source.text) is not None:
+            source = source.edited(_LONG_GAP, _short_gap)
+        if (at := filled_window(_WORD, source.text)) is not None:
+            raise source.error(f"a word or number here is over {WINDOW:,} characters long", at)
+        return source
 
     def edited(self, pattern: re.Pattern[str], replace: _Replace) -> Source:
         """This text with every match replaced."""
-        text, count = pattern.subn(replace, self.text, MAX_EDITS + 1)
-        if count > MAX_EDITS:
-            raise LimitError(
-                "the text has more macros, or invisible or foreign characters, than the limit "
-                f"range_edits, which is {MAX_EDITS:,}",
-                limit="range_edits",
-            )
-        return Source(self.original, text, (self, pattern, replace)) if count else self
+        pieces, at = [], 0
+        for count, match in enumerate(find_all(pattern, self.text)):
+            if count == MAX_EDITS:
+                raise LimitError(
+                    "the text has more macros, or invisible or foreign characters, than the limit "
+                    f"range_edits, which is {MAX_EDITS:,}",
+                    limit="range_edits",
+                )
+            pieces.append(self.text[at : match.start()] + replace(match))
+            at = match.end()
+        if not pieces:
+            return self
+        pieces.append(self.text[at:])
+        text = "".join(["".join(pieces[chunk]) for chunk in chunks(len(pieces))])
+        return Source(self.original, text, (self, pattern, replace))
 
     def origin(self, at: int) -> int:
         """The position in the original of position ``at``. A replacement maps to its start."""
@@ -96,11 +118,17 @@ class Source:
         assert self._edit is not None
         before, pattern, replace = self._edit
         spans, growth = array("i"), 0
-        for match in pattern.finditer(before.text):
+        for match in find_all(pattern, before.text):
             start, length = match.start() + growth, len(replace(match))
             spans.extend((start, start + length, *match.span()))
             growth += length - len(match[0])
         return np.array(spans, np.int32).reshape(-1, 4)
+
+
+def _short_gap(gap: re.Match[str]) -> str:
+    """A few characters that separate items as this run of blanks and commas does."""
+    marks = gap[0].replace(" ", "").replace("\n", "")[:2]
+    return marks + ("\n" if "\n" in gap[0] else " ")
 
 
 _BYTE_ORDER_MARKS = (

@@ -17,6 +17,7 @@ from gpu_equity.ranges.grid import Grid, HandSet, grid_of
 from gpu_equity.ranges.lazy import lazy
 from gpu_equity.ranges.source import Source
 from gpu_equity.ranges.tree import Value
+from gpu_equity_client.blocks import CHUNK, chunks, selected
 from gpu_equity_client.errors import InvalidInputError, RangeError
 from gpu_equity_client.inputs import Action, Strategy
 
@@ -37,6 +38,37 @@ class _Columns:
     weights: Figures
     frequencies: list[Figures | None]
     evs: list[Figures | None]
+
+    def of_rows(self, rows: slice) -> _Columns:
+        """Some of the entries."""
+        frequencies, evs = (
+            [None if column is None else column[rows] for column in columns]
+            for columns in (self.frequencies, self.evs)
+        )
+        return _Columns(self.weights[rows], frequencies, evs)
+
+    def column(self, quantity: str, index: int, pot: float | None) -> Figures:
+        """The figure that a filter reads, for one action."""
+        if quantity == "count":
+            if (frequency := self.frequencies[index]) is None:
+                raise RangeError(f"action {index + 1} of the strategy has no frequencies")
+            return frequency
+        if quantity == "ev":
+            return self._ev(index)
+        others = [self._ev(other) for other in range(len(self.evs)) if other != index]
+        if not others:
+            raise RangeError("evdiff compares actions, and the strategy has only one")
+        difference: Figures = self._ev(index) - np.fmax.reduce(others)
+        if quantity == "evdiff":
+            return difference
+        if not pot:
+            raise RangeError("evdiff% needs the size of the pot: pass pot")
+        return difference * 100 / pot
+
+    def _ev(self, index: int) -> Figures:
+        if (ev := self.evs[index]) is None:
+            raise RangeError(f"action {index + 1} of the strategy has no EVs")
+        return ev
 
 
 class StrategyTable:
@@ -86,15 +118,20 @@ class StrategyTable:
 
     def select(self, grid: Grid, value: Value, pot: float | None) -> HandSet:
         """The hands of the strategy that pass a filter."""
-        if value.quantity == "range":
-            columns = [self._columns.weights]
-        else:
-            columns = [self._column(value.quantity, index, pot) for index in self._chosen(value)]
-        passing = [c >= value.bound if value.at_least else c < value.bound for c in columns]
-        chosen = np.logical_or.reduce(passing)
+        actions = [] if value.quantity == "range" else self._chosen(value)
+        chosen = np.empty(len(self._columns.weights), np.bool_)
+        for rows in chunks(len(chosen), max(1, CHUNK // len(self._actions))):
+            some = self._columns.of_rows(rows)
+            columns = [some.column(value.quantity, index, pot) for index in actions]
+            chosen[rows] = np.logical_or.reduce(
+                [
+                    column >= value.bound if value.at_least else column < value.bound
+                    for column in columns or [some.weights]
+                ]
+            )
         if self._masks is None:
             return classes_of(grid).hands(chosen)
-        return grid.of_masks(self._masks[chosen])
+        return grid.of_masks(selected(self._masks, chosen))
 
     @property
     def cells(self) -> int:
@@ -109,28 +146,6 @@ class StrategyTable:
             raise RangeError(f"the strategy has no action {value.action}; it has {listing}")
         return chosen
 
-    def _column(self, quantity: str, index: int, pot: float | None) -> Figures:
-        if quantity == "count":
-            if (frequency := self._columns.frequencies[index]) is None:
-                raise RangeError(f"action {index + 1} of the strategy has no frequencies")
-            return frequency
-        if quantity == "ev":
-            return self._ev(index)
-        others = [self._ev(other) for other in range(len(self._actions)) if other != index]
-        if not others:
-            raise RangeError("evdiff compares actions, and the strategy has only one")
-        difference: Figures = self._ev(index) - np.fmax.reduce(others)
-        if quantity == "evdiff":
-            return difference
-        if not pot:
-            raise RangeError("evdiff% needs the size of the pot: pass pot")
-        return difference * 100 / pot
-
-    def _ev(self, index: int) -> Figures:
-        if (ev := self._columns.evs[index]) is None:
-            raise RangeError(f"action {index + 1} of the strategy has no EVs")
-        return ev
-
     @lazy
     def _columns(self) -> _Columns:
         frequencies = [action.frequency for action in self._actions]
@@ -143,7 +158,7 @@ class StrategyTable:
         for index, (frequency, ev) in files.items():
             frequencies[index], evs[index] = frequency, ev
         if len(files) < len(self._actions):
-            reach = np.ones(self._count())
+            reach = np.broadcast_to(1.0, self._count())
         else:
             # A file's weight is the hand's weight in the range times the action's frequency.
             shares = np.array([frequency for frequency, _ in files.values()])

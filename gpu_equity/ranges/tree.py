@@ -14,9 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks
+from gpu_equity_client.blocks import CHUNK, checkpoint, chunks, first_where, joined
 
 ALL_RANKS = (1 << 13) - 1
 ALL_SUITS = (1 << 4) - 1
+
+_SORTED_AT_ONCE = 4 * CHUNK
 
 Weights: TypeAlias = NDArray[np.float64]
 
@@ -146,8 +149,45 @@ Tree: TypeAlias = Node | Weighted
 
 def listed(masks: Masks, weights: Weights | None = None, *, classes: bool = False) -> Listed:
     """List hands given in any order. One that comes twice keeps its larger weight."""
-    if len(masks) < 2 or (masks[1:] > masks[:-1]).all():
+    if len(masks) < 2 or first_where(np.less_equal, masks[1:], masks[:-1]) is None:
         return Listed(masks, weights, classes)
+    if len(masks) <= _SORTED_AT_ONCE:
+        return _sorted(masks, weights, classes)
+    runs = [
+        _sorted(masks[chunk], None if weights is None else weights[chunk], classes)
+        for chunk in chunks(len(masks), _SORTED_AT_ONCE)
+    ]
+    return _merged(runs)
+
+
+def _joined(lists: Sequence[Listed]) -> Listed:
+    """The hands of several lists of one kind, in the order given. They may repeat."""
+    weights = [each.weights for each in lists if each.weights is not None]
+    masks = joined([each.masks for each in lists])
+    return Listed(masks, joined(weights) if weights else None, lists[0].classes)
+
+
+def _merged(runs: list[Listed]) -> Listed:
+    """Merge sorted runs, one interval of masks at a time. A sample of the runs sets the bounds."""
+    stride = CHUNK // 64
+    sample = np.sort(np.concatenate([run.masks[::stride] for run in runs]))
+    bounds = sample[_SORTED_AT_ONCE // stride :: _SORTED_AT_ONCE // stride]
+    cuts = [[0, *np.searchsorted(run.masks, bounds).tolist(), len(run.masks)] for run in runs]
+    merged = []
+    for index in range(len(bounds) + 1):
+        checkpoint()
+        pieces = []
+        for run, at in zip(runs, cuts, strict=True):
+            inside = slice(at[index], at[index + 1])
+            weights = None if run.weights is None else run.weights[inside]
+            pieces.append(Listed(run.masks[inside], weights, run.classes))
+        if len((together := _joined(pieces)).masks):
+            merged.append(_sorted(together.masks, together.weights, together.classes))
+    runs.clear()  # before the result takes as much memory again
+    return _joined(merged)
+
+
+def _sorted(masks: Masks, weights: Weights | None, classes: bool) -> Listed:
     if weights is None:
         masks = np.sort(masks)
         return Listed(masks[np.append(True, masks[1:] != masks[:-1])], None, classes)
@@ -173,7 +213,7 @@ def union(nodes: Sequence[Node]) -> Node:
     patterns = dict.fromkeys(node for node in operands if isinstance(node, Pattern))
     operands = [node for node in operands if not isinstance(node, Listed | Pattern)]
     for classes in {node.classes for node in lists}:
-        masks = np.concatenate([node.masks for node in lists if node.classes == classes])
+        masks = joined([node.masks for node in lists if node.classes == classes])
         operands.append(listed(masks, classes=classes))
     if len(operands) + len(patterns) == 1:
         return [*operands, *patterns][0]

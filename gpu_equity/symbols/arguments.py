@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from gpu_equity.symbols.parser import NAME, Formula, Source, check_length, parse
 from gpu_equity.symbols.situations import HOLDEM
 from gpu_equity.symbols.tallies import DEFAULT_TRIALS
 from gpu_equity.symbols.vocabulary import MAX_OPPONENTS, OPPONENTS, Vocabulary, is_built_in
+from gpu_equity_client.blocks import first_where
 from gpu_equity_client.cards import UNKNOWN
 from gpu_equity_client.errors import CardError, InvalidInputError
 from gpu_equity_client.inputs import ArrayInput, as_array, as_integer
@@ -113,21 +114,23 @@ def _variable(value: ArrayInput, name: str, rows: int | None) -> Column:
         allowed = "one number" if rows is None else f"one number, or have shape [{rows}]"
         raise InvalidInputError(f"{name} must be {allowed}, not shape {list(column.shape)}")
     if column.dtype.kind == "f":
-        _require(np.abs(column) <= np.finfo(np.float64).max, column, name, "finite")
+        _require(lambda values: np.abs(values) <= np.finfo(np.float64).max, column, name, "finite")
     return column
 
 
 def _opponents(value: ArrayInput, rows: int | None) -> Column:
+    def fits(counts: Column) -> Column:
+        inside: Column = (counts >= 1) & (counts <= MAX_OPPONENTS)
+        if counts.dtype.kind in "bf":
+            inside &= (counts.dtype.kind == "f") & (counts % 1 == 0)
+        return inside
+
     column = _variable(value, "opponents", rows)
-    fits = (column >= 1) & (column <= MAX_OPPONENTS)
-    if column.dtype.kind in "bf":
-        fits &= (column.dtype.kind == "f") & (column % 1 == 0)
     _require(fits, column, "opponents", f"a whole number from 1 to {MAX_OPPONENTS}")
     return column
 
 
-def _require(fits: Column, column: Column, name: str, what: str) -> None:
-    if not fits.all():
-        at = int(fits.argmin())
+def _require(fits: Callable[[Column], Column], column: Column, name: str, what: str) -> None:
+    if (at := first_where(lambda block: ~fits(block), np.atleast_1d(column))) is not None:
         where = f" in row {at}" if column.ndim else ""
         raise InvalidInputError(f"{name} must be {what}, not {column.flat[at]}{where}")

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import situation_rows
-from gpu_equity.control import checkpoint
 from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols import runner
 from gpu_equity.symbols.arguments import check_rows, padded, read_context, read_expression
@@ -18,10 +17,9 @@ from gpu_equity.symbols.program import link
 from gpu_equity.symbols.services import Services
 from gpu_equity.symbols.situations import HOLDEM, Situations
 from gpu_equity.symbols.tallies import Tallies
+from gpu_equity_client.blocks import chunks
 from gpu_equity_client.errors import FormulaError, InvalidInputError, LimitError
 from gpu_equity_client.inputs import ArrayInput, CardsInput, as_integer, as_seed
-
-_CHECKED_AT_ONCE = 1 << 16
 
 
 def symbols(
@@ -100,7 +98,7 @@ def _evaluate(
     program = link(wanted, context.vocabulary)
 
     by_size = np.zeros(6, np.int64)
-    for rows in _blocks(count, _CHECKED_AT_ONCE):
+    for rows in chunks(count):
         by_size += np.bincount(check_rows(holes[rows], boards[rows], rows.start), minlength=6)
     tasks = program.tasks
     if None in tasks:
@@ -114,16 +112,10 @@ def _evaluate(
     limits.require("max_exact_work", seconds, "seconds of CPU")
 
     columns = [np.empty(count) for _ in wanted]
-    for rows in _blocks(count, runner.block_rows(program)):
+    for rows in chunks(count, runner.block_rows(program)):
         numbers = np.arange(rows.start, rows.stop)
         block = Situations(holes[rows], padded(boards[rows]), numbers, context.variables_of(rows))
         values = runner.run(program, block, tallies, numbered=True)
         for column, part in zip(columns, values, strict=True):
             column[rows] = part
     return columns
-
-
-def _blocks(count: int, size: int) -> Iterable[slice]:
-    for start in range(0, count, size):
-        checkpoint()
-        yield slice(start, min(start + size, count))

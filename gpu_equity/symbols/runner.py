@@ -86,8 +86,7 @@ class _Block:
         values: dict[int, _Value] = {}
         self.faults = []
         for index, (action, slots, place) in enumerate(program.instructions):
-            if index % 256 == 0:
-                checkpoint()
+            checkpoint()
             operands = [values[slot] for slot in slots]
             if isinstance(action, float):
                 values[index] = _Value(np.array(action))

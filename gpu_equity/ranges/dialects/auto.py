@@ -11,6 +11,7 @@ from gpu_equity.ranges.dialects.filter import FilterParser
 from gpu_equity.ranges.dialects.ppt import PptParser
 from gpu_equity.ranges.dialects.scanner import Scanner
 from gpu_equity.ranges.dialects.slice import SliceParser
+from gpu_equity.ranges.search import find
 from gpu_equity.ranges.source import Source
 from gpu_equity.ranges.tree import Tree
 from gpu_equity_client.errors import CardError, InvalidInputError
@@ -23,7 +24,7 @@ _PARSERS: dict[str, type[Scanner]] = {
 SYNTAXES = ("auto", *_PARSERS)
 
 # If slice reads a text of ranks, suits and commas, filter and ppt read it the same way.
-_UNDISPUTED = re.compile(r"[0-9TJQKACDHS*,; \n]*+|RANDOM|ANY")
+_DISPUTED = re.compile(r"[^0-9TJQKACDHS*,; \n]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +90,7 @@ def _first_of_the_rest(
             if isinstance(error, CardError) and not (readings or passed_over):
                 raise  # it reads the text and finds a bad card: no reason to read it otherwise
             failures.append((parser, error.with_traceback(None)))
-        if readings and _UNDISPUTED.fullmatch(source.text):
+        if readings and (source.text in ("RANDOM", "ANY") or not find(_DISPUTED, source.text)):
             break
     if slice_parser.lower_case_classes:
         readings.sort(key=lambda reading: reading.syntax == "slice")

@@ -25,6 +25,7 @@ from gpu_equity.ranges.dialects.variables import VariableScanner
 from gpu_equity.ranges.dialects.written import Card, Cards, rank_span
 from gpu_equity.ranges.draws import DRAWS, TIERED_DRAWS
 from gpu_equity.ranges.made import MADE_HANDS, ONE_PAIR
+from gpu_equity.ranges.search import find
 from gpu_equity.ranges.tree import (
     ALL_SUITS,
     EVERYTHING,
@@ -38,7 +39,7 @@ from gpu_equity.ranges.tree import (
     union,
 )
 
-_FOREIGN = re.compile(r"(?:[^A-Z0-9$*\[\]+^!:,;()<>@%.= \n-]|(?<!>)=)++")
+_FOREIGN = re.compile(r"(?:[^A-Z0-9$*\[\]+^!:,;()<>@%.= \n-]|(?<!>)=){1,4096}+")
 _HOLDINGS = (*MADE_HANDS, ONE_PAIR, *DRAWS)
 _HOLDING = re.compile(r"@ *([A-Z]*+)([0-9]{0,9}) *(\+?)")
 _STRENGTH = re.compile(f"({RANK}) *+({RANK}) *+([<>])")
@@ -53,7 +54,7 @@ class FilterParser(VariableScanner):
     name = "filter"
 
     def parse(self) -> Tree:
-        if not self.guessing and (foreign := _FOREIGN.search(self.text)):
+        if not self.guessing and (foreign := find(_FOREIGN, self.text)):
             self.warn(
                 "removed_characters",
                 "characters outside the filter language were removed, the first being "

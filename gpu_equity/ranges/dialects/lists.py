@@ -17,7 +17,7 @@ from gpu_equity.ranges.dialects.scanner import NUMBER, RANK, RANK_OF, SUIT_OF, S
 from gpu_equity.ranges.tree import Listed, listed
 
 _SHORTEST_RUN = 8
-_LONGEST_RUN = 50_000  # so that cancellation is looked at now and then
+_LONGEST_RUN = 10_000  # a match holds the GIL, and has no checkpoint
 
 RANK_CODES = np.zeros(256, np.uint8)
 """``4 * rank``, by the rank's ASCII code."""

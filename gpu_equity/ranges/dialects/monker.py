@@ -23,10 +23,12 @@ from gpu_equity.control import checkpoint
 from gpu_equity.games import Game
 from gpu_equity.ranges.dialects.lists import RANK_CODES
 from gpu_equity.ranges.dialects.scanner import NUMBER, Scanner
+from gpu_equity.ranges.search import spans_of_lines
 from gpu_equity.ranges.tree import Listed, Weights, listed
+from gpu_equity_client.blocks import joined
 from gpu_equity_client.errors import EquityError
 
-_CHUNK = 50_000
+_CHUNK = 10_000
 _RANK = "[2-9TJQKA]"
 _CLASS = re.compile(rf"(?:{_RANK}|\({_RANK}++\))++")
 _SUITED = re.compile(rf"(?m)^({_RANK}{_RANK})S$")
@@ -35,7 +37,7 @@ _LINE = re.compile(r"[^ ,;\n](?:[^\n]*[^ ,;\n])?")
 _FIGURES = re.compile(rf'"?({NUMBER})(?: *; *([-+]?(?:{NUMBER}|NAN|INF(?:INITY)?)))?"?')
 # The second line is a weight that cannot be taken for a hand, as "22;33" could.
 _LAYOUT = re.compile(
-    r"[ \n]*+(?:10|[2-9A-Z() ]){2,}+[ ,;]*+\n[ \n,;]*+"
+    r"[ \n]*+(?:10|[2-9A-Z() ]){2,200000}+[ ,;]*+\n[ \n,;]*+"
     r'"?(?:-?(?:[0-9]*+\.[0-9]++|[01](?:,[0-9]++)?)(?:E[-+]?[0-9]++)?|NAN(?= *;))'
     r'"? *+(?:[;,\n]|\Z)'
 )
@@ -104,29 +106,46 @@ class MonkerParser(Scanner):
 
     def table(self) -> tuple[Masks, Weights, NDArray[np.float64]]:
         """A hand of each class, its weight, and its EV, which is NaN where the file has none."""
-        lines = _LINE.findall(self.text)
-        weights, evs = [], []
-        for index in range(1, len(lines), 2):
-            if index % _CHUNK == 1:
-                checkpoint()
-            if not (figures := _FIGURES.fullmatch(lines[index])):
-                class_masks(lines[:index:2], self.game, self.size, self._class_fault)
-                raise self._fault(index, _figures_problem(lines[index]))
-            weights.append(float(figures[1]))
-            evs.append(float(figures[2] or "nan"))
-        masks = class_masks(lines[::2], self.game, self.size, self._class_fault)
-        if len(lines) % 2:
-            raise self._fault(len(lines) - 1, "has no line of weight;EV after it")
+        blocks = [self._block([], 0)]
+        lines: list[str] = []
+        done = 0
+        for start, end in spans_of_lines(self.text):
+            lines += _LINE.findall(self.text, start, end)
+            paired = len(lines) - len(lines) % 2
+            blocks.append(self._block(lines[:paired], done))
+            lines, done = lines[paired:], done + paired
+        if lines:
+            self._block(lines, done)  # which may find that it is no class
+            raise self._fault(done, "has no line of weight;EV after it")
+        masks, weights, evs = (joined(column) for column in zip(*blocks, strict=True))
         if (infinite := np.isinf(weights)).any():
             raise self._fault(2 * int(infinite.argmax()) + 1, "has a weight that is too large")
         self.at = len(self.text)
-        return masks, np.array(weights), np.array(evs)
+        return masks, weights, evs
 
-    def _class_fault(self, index: int, problem: str) -> EquityError:
-        return self._fault(2 * index, problem)
+    def _block(self, lines: list[str], first: int) -> tuple[Masks, Weights, NDArray[np.float64]]:
+        """Read some classes. ``first`` is the number of lines before them, less empty ones."""
+
+        def masks_before(end: int) -> Masks:
+            return class_masks(lines[:end:2], self.game, self.size, class_fault)
+
+        def class_fault(index: int, problem: str) -> EquityError:
+            return self._fault(first + 2 * index, problem)
+
+        weights, evs = [], []
+        for index in range(1, len(lines), 2):
+            if not (figures := _FIGURES.fullmatch(lines[index])):
+                masks_before(index)
+                raise self._fault(first + index, _figures_problem(lines[index]))
+            weights.append(float(figures[1]))
+            evs.append(float(figures[2] or "nan"))
+        return masks_before(len(lines)), np.array(weights), np.array(evs)
 
     def _fault(self, index: int, problem: str) -> EquityError:
-        start, end = next(islice(_LINE.finditer(self.text), index, None)).span()
+        lines = (
+            line for span in spans_of_lines(self.text) for line in _LINE.finditer(self.text, *span)
+        )
+        start, end = next(islice(lines, index, None)).span()
         return self.error(f"{self.source.quote(start, end)} {problem}", start)
 
 

@@ -44,6 +44,7 @@ from gpu_equity.ranges.tree import (
     listed,
     union,
 )
+from gpu_equity_client.blocks import checkpoint, joined, selected
 
 _MACROS = {
     "DS": ":XXYY",
@@ -109,6 +110,7 @@ class PptParser(VariableScanner):
         return [self._checked(_overlap(choice)) for choice in product(*operands)]
 
     def _checked(self, part: Part) -> Part:
+        checkpoint()
         peaks = (float(table.weights.max()) for table in part.tables if table.weights is not None)
         if not math.isfinite(part.weight * math.prod(peaks)):
             raise self.error("the weight is too large")
@@ -220,7 +222,7 @@ def _held(parts: list[Part]) -> Node:
     nodes = []
     for part in parts:
         tables = [
-            Listed(table.masks[table.weights > 0], None, table.classes)
+            Listed(selected(table.masks, table.weights > 0), None, table.classes)
             for table in part.tables
             if table.weights is not None
         ]
@@ -239,6 +241,7 @@ def _gathered(parts: list[Part]) -> list[Part]:
     lists: dict[bool, list[Listed]] = {}
     gathered = []
     for part in parts:
+        checkpoint()
         node, weight, tables = part
         if isinstance(node, Listed) and tables in ((), (node,)):
             own = node.weights if tables and node.weights is not None else np.ones(len(node.masks))
@@ -248,8 +251,8 @@ def _gathered(parts: list[Part]) -> list[Part]:
         else:
             by_weight.setdefault(weight, []).append(node)
     for classes, tables_of_kind in lists.items():
-        masks = np.concatenate([table.masks for table in tables_of_kind])
-        weights = np.concatenate([t.weights for t in tables_of_kind if t.weights is not None])
+        masks = joined([table.masks for table in tables_of_kind])
+        weights = joined([t.weights for t in tables_of_kind if t.weights is not None])
         table = listed(masks, weights, classes=classes)
         gathered.append(Part(table, 1.0, (table,)))
     return gathered + [Part(union(nodes), weight) for weight, nodes in by_weight.items()]

@@ -21,6 +21,7 @@ import numpy as np
 
 from gpu_equity.cards import subsets
 from gpu_equity.ranges.dialects.scanner import NUMBER, RANK, RANK_OF, SUIT_OF, Scanner
+from gpu_equity.ranges.search import find
 from gpu_equity.ranges.tree import EVERYTHING, Listed, Node, Part, Tree, Weighted
 from gpu_equity_client.cards import RANKS, card_name
 
@@ -37,7 +38,7 @@ _OWN_ITEM = re.compile(f"(?<![A-Z0-9]){RANK}(?:{RANK}|X)[SO](?![A-Z0-9])")
 
 def is_unmistakable(text: str) -> bool:
     """Whether a two-card text is meant as ``stove``, even if another dialect could read it."""
-    return bool(_OWN_ITEM.search(text) or _DECIMAL_COMMA.search(text))
+    return bool(find(_OWN_ITEM, text) or find(_DECIMAL_COMMA, text))
 
 
 class _Hand(NamedTuple):

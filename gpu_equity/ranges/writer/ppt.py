@@ -18,8 +18,9 @@ from gpu_equity.ranges.bounds import check_length
 from gpu_equity.ranges.classes import classes_of
 from gpu_equity.ranges.dialects.auto import read
 from gpu_equity.ranges.evaluation import Evaluation, Situation
-from gpu_equity.ranges.grid import Flags, Grid, HandSet, Indices, chunks, grid_of
+from gpu_equity.ranges.grid import Flags, Grid, HandSet, Indices, grid_of
 from gpu_equity.ranges.tree import Weights
+from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import RANKS, SUITS, card_name
 
 _SUIT_SHAPES = ("*", "xx", "xxyy", "xxx", "xxyz", "xyzw")
