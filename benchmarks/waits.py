@@ -55,7 +55,7 @@ class Watch(Control):
         if (stretch := time.thread_time() - self._last) > self.longest:
             frames = [each for each in traceback.extract_stack() if "gpu_equity" in each.filename]
             names = [f"{Path(each.filename).stem}.{each.name}" for each in frames]
-            inner = [name for name in names if not name.startswith(("control.", "scheduler."))]
+            inner = [name for name in names if not name.startswith(("blocks.", "scheduler."))]
             self.longest, self.place = stretch, " > ".join(inner[-3:]) or "the end"
         self._last = time.thread_time()
 
@@ -86,7 +86,8 @@ def watch(call: Call, seconds: float) -> Watched:
     other = threading.Thread(target=small_calls)
     other.start()
     began, ending, kept = time.monotonic(), "", []
-    with Watch(seconds) as scope:
+    scope = Watch(seconds)
+    with scope:
         try:
             kept.append(call(engine))
         except EquityError as error:

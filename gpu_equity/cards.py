@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from gpu_equity.games import Game
 from gpu_equity_client.blocks import (
     CHUNK,
-    checkpoint,
     chunks,
     contiguous,
     copied,
@@ -79,10 +78,12 @@ def subsets(cards: Sequence[int], size: int) -> Masks:
         longer = np.empty(comb(len(cards), held + 1), np.uint64)
         for index in range(held, len(cards)):
             below = masks[: comb(index, held)]
-            if len(below) > CHUNK:
-                checkpoint()
-            at = comb(index, held + 1)
-            np.bitwise_or(below, bits[index], out=longer[at : at + len(below)])
+            into = longer[comb(index, held + 1) :][: len(below)]
+            if len(below) <= CHUNK:
+                np.bitwise_or(below, bits[index], out=into)
+                continue
+            for chunk in chunks(len(below)):
+                np.bitwise_or(below[chunk], bits[index], out=into[chunk])
         masks = longer
     return masks
 

@@ -102,7 +102,7 @@ def first_where(test: Callable[..., NDArray[np.bool_]], *arrays: NDArray[Any]) -
     """The first row that ``test(*arrays)`` flags, or ``None``."""
     for rows in row_chunks(arrays[0]):
         if (flags := test(*(array[rows] for array in arrays))).any():
-            return rows.start + int(flags.argmax())
+            return int(rows.start + flags.argmax())
     return None
 
 
