@@ -21,6 +21,7 @@ from gpu_equity_client.blocks import (
     copied,
     first_where,
     mapped,
+    row_chunks,
 )
 from gpu_equity_client.cards import UNKNOWN, card_name, parse_cards
 from gpu_equity_client.errors import CardError, InvalidInputError
@@ -59,7 +60,7 @@ def _masks_of(cards: Cards) -> Masks:
 def cards_of(masks: Masks, size: int) -> Cards:
     """The cards [n, size] of masks that hold ``size`` cards each, lowest first."""
     cards = np.empty((len(masks), size), np.uint8)
-    for chunk in chunks(len(masks)):
+    for chunk in row_chunks(masks):
         rest = masks[chunk].copy()
         for column in range(size):
             below = rest - np.uint64(1)
@@ -174,7 +175,7 @@ def row_numbers(first_row: ArrayInput, rows: int) -> NDArray[np.uint64]:
     if np.ndim(first_row) == 0:
         first = as_integer(first_row, "first_row", 0, 2**63)
         counted = np.empty(rows, np.uint64)
-        for chunk in chunks(rows):
+        for chunk in row_chunks(counted):
             counted[chunk] = np.arange(first + chunk.start, first + chunk.stop, dtype=np.uint64)
         return counted
     numbers = as_array(first_row, "first_row")

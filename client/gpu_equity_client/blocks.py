@@ -7,7 +7,7 @@ the client's package because the input checks, which the engine shares, need it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
@@ -44,9 +44,14 @@ def chunks(count: int, step: int = CHUNK) -> Iterator[slice]:
         yield slice(start, min(start + step, count))
 
 
-def row_chunks(array: NDArray[Any]) -> Iterator[slice]:
-    """Cut an array's first axis into blocks. Wide rows make shorter blocks."""
-    return chunks(len(array), max(1, min(CHUNK, 8 * CHUNK * len(array) // max(array.size, 1))))
+def row_chunks(array: NDArray[Any]) -> Iterable[slice]:
+    """Cut an array's first axis into blocks. Wide rows make shorter blocks.
+
+    An array of one block gets no checkpoint, which would be a large part of a small call's cost.
+    """
+    if array.size <= CHUNK:
+        return (slice(0, len(array)),)
+    return chunks(len(array), max(1, min(CHUNK, 8 * CHUNK * len(array) // array.size)))
 
 
 def mapped(function: Callable[..., NDArray[_T]], *arrays: NDArray[Any]) -> NDArray[_T]:
@@ -80,6 +85,7 @@ def joined(arrays: Sequence[NDArray[_T]]) -> NDArray[_T]:
     dtype = np.result_type(*{array.dtype for array in arrays})
     result, done = np.empty((sum(map(len, arrays)), *arrays[0].shape[1:]), dtype), 0
     for array in arrays:
+        checkpoint()
         for rows in row_chunks(array):
             result[done + rows.start : done + rows.stop] = array[rows]
         done += len(array)
@@ -101,7 +107,7 @@ def selected(array: NDArray[_T], flags: NDArray[np.bool_]) -> NDArray[_T]:
 def first_where(test: Callable[..., NDArray[np.bool_]], *arrays: NDArray[Any]) -> int | None:
     """The first row that ``test(*arrays)`` flags, or ``None``."""
     for rows in row_chunks(arrays[0]):
-        if (flags := test(*(array[rows] for array in arrays))).any():
+        if np.count_nonzero(flags := test(*[array[rows] for array in arrays])):
             return int(rows.start + flags.argmax())
     return None
 

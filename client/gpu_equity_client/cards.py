@@ -29,7 +29,7 @@ UNKNOWN = 255
 SUIT_SYMBOLS = dict(zip("♣♦♥♠♧♢♡♤", SUITS * 2, strict=True))
 
 _CARD = re.compile(r"(10|[2-9TJQKAtjqka])([cdhsCDHS♣♦♥♠♧♢♡♤])")
-_GAP = re.compile(r"[\s,;\[\]\"'“”‘’\ufeff\ufe0e\ufe0f\u200b]{0,65536}")
+_GAP = re.compile(r"[\s,;\[\]\"'“”‘’\ufeff\ufe0e\ufe0f\u200b]{1,65536}")
 _NOT_A_CARD = 254
 
 
@@ -67,10 +67,10 @@ def parse_cards(text: str, *, unknown: bool = False) -> tuple[int, ...]:
 
 
 def _skip_gap(text: str, at: int) -> int:
-    while (gap := _GAP.match(text, at)) and gap.end() - at == 65536:
-        checkpoint()
+    while gap := _GAP.match(text, at):
         at = gap.end()
-    return gap.end() if gap else at
+        checkpoint()
+    return at
 
 
 def parse_plain_cards(
@@ -95,9 +95,10 @@ def parse_plain_cards(
     cards[np.arange(cards.shape[1]) < counts[:, None]] = _cards_by_spelling().take(spellings)
     if not all(map(str.isascii, chosen)):  # "replace" wrote question marks
         plain &= np.fromiter(map(str.isascii, texts), np.bool_, len(texts))
-    for index, column in enumerate(cards.T):
-        plain &= column != _NOT_A_CARD
-        for earlier in () if repeats else cards.T[:index]:
+    if (strange := cards == _NOT_A_CARD).any():
+        plain &= ~strange.any(axis=1)
+    for index, column in enumerate(() if repeats else cards.T):
+        for earlier in cards.T[:index]:
             plain &= (column != earlier) | (column == UNKNOWN)
     return cards, np.where(plain, counts, -1)
 

@@ -105,7 +105,8 @@ def as_cards(value: CardsInput, name: str, *, keep_bad: bool = False) -> NDArray
         return cards_of_texts(value, lambda _, text: parse_cards(text, unknown=True))
     if isinstance(value, np.ndarray) and value.dtype.kind in "UO" and value.ndim == 1:
         value = value.tolist()
-    array = np.atleast_1d(as_array(value, name))
+    array = as_array(value, name)
+    array = array if array.ndim else array[None]
     if array.size and array.dtype.kind not in "iu":
         raise InvalidInputError(f"{name} must hold integers, not dtype {array.dtype}")
     cards = contiguous(array, np.uint8)
@@ -131,8 +132,10 @@ def are_texts(value: Any) -> bool:
             return value.ndim == 1 and value.dtype.kind == "U" and len(value) > 0
     elif not isinstance(value, list | tuple):
         return False
+    if not (len(value) and isinstance(value[0], str)):
+        return False
     kinds = (kind for rows in chunks(len(value)) for kind in set(map(type, value[rows])))
-    return len(value) > 0 and isinstance(value[0], str) and all(issubclass(k, str) for k in kinds)
+    return all(issubclass(kind, str) for kind in kinds)
 
 
 def cards_of_texts(
@@ -143,26 +146,27 @@ def cards_of_texts(
     Plain texts of up to ``most`` cards are read in bulk. ``parse`` gets the number and the text of
     each other row.
     """
+    if len(texts) < _FEWEST_IN_BULK:
+        return _padded([parse(row, str(text)) for row, text in enumerate(texts)])
     blocks = []
     for rows in chunks(len(texts), TEXT_CHUNK):
         some = texts[rows].tolist() if isinstance(texts, np.ndarray) else texts[rows]
-        if len(some) < _FEWEST_IN_BULK:
-            cards, counts = np.empty((len(some), 0), np.uint8), np.full(len(some), -1)
-        else:
-            cards, counts = parse_plain_cards(some, most)
+        cards, counts = parse_plain_cards(some, most)
         others, parsed = np.flatnonzero(counts < 0), []
         for row in others.tolist():
             checkpoint()
-            parsed.append(bytes(parse(rows.start + row, some[row])))
+            parsed.append(parse(rows.start + row, some[row]))
         width = max([int(counts.max()), *map(len, parsed)])
-        cards = _with_width(cards, width)
-        padded = b"".join(each.ljust(width, bytes([UNKNOWN])) for each in parsed)
-        cards[others] = np.frombuffer(padded, np.uint8).reshape(len(others), width)
-        blocks.append(cards)
-    if len(blocks) == 1:
-        return blocks[0]
+        blocks.append(_with_width(cards, width))
+        blocks[-1][others] = _with_width(_padded(parsed), width)
     width = max(block.shape[1] for block in blocks)
     return joined([_with_width(block, width) for block in blocks])
+
+
+def _padded(rows: list[Sequence[int]]) -> NDArray[np.uint8]:
+    width = max(map(len, rows), default=0)
+    data = bytearray().join([bytes(row).ljust(width, bytes([UNKNOWN])) for row in rows])
+    return np.frombuffer(data, np.uint8).reshape(len(rows), width)
 
 
 def _with_width(cards: NDArray[np.uint8], width: int) -> NDArray[np.uint8]:

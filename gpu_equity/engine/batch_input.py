@@ -115,11 +115,12 @@ def _read_hands(batch: BatchInput, texts: Sequence[Sequence[str]], size: int) ->
         plain = (counts == size).reshape(into.shape[:2]).all(axis=1)
         if batch.board_texts:
             plain &= [row not in batch.board_texts for row in range(rows.start, rows.stop)]
-        into[~plain] = UNKNOWN
-        if plain.any():
-            into[plain] = cards.reshape(into.shape)[plain]
-        for row in (rows.start + np.flatnonzero(~plain)).tolist():
-            batch.ranges[row] = texts[row]
+        if cards.shape[1] == size:
+            into[:] = cards.reshape(into.shape)
+        if not plain.all():
+            into[~plain] = UNKNOWN
+            others = (rows.start + np.flatnonzero(~plain)).tolist()
+            batch.ranges.update((row, texts[row]) for row in others)
 
 
 def _card_rows(

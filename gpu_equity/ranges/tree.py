@@ -14,7 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks
-from gpu_equity_client.blocks import CHUNK, checkpoint, chunks, first_where, joined
+from gpu_equity_client.blocks import (
+    CHUNK,
+    chunks,
+    copied,
+    first_where,
+    joined,
+    mapped,
+    selected,
+    sort_in_place,
+)
 
 ALL_RANKS = (1 << 13) - 1
 ALL_SUITS = (1 << 4) - 1
@@ -22,6 +31,7 @@ ALL_SUITS = (1 << 4) - 1
 _SORTED_AT_ONCE = 4 * CHUNK
 
 Weights: TypeAlias = NDArray[np.float64]
+_Run: TypeAlias = tuple[Masks, Weights]
 
 
 class Slot(NamedTuple):
@@ -151,50 +161,39 @@ def listed(masks: Masks, weights: Weights | None = None, *, classes: bool = Fals
     """List hands given in any order. One that comes twice keeps its larger weight."""
     if len(masks) < 2 or first_where(np.less_equal, masks[1:], masks[:-1]) is None:
         return Listed(masks, weights, classes)
-    if len(masks) <= _SORTED_AT_ONCE:
-        return _sorted(masks, weights, classes)
-    runs = [
-        _sorted(masks[chunk], None if weights is None else weights[chunk], classes)
-        for chunk in chunks(len(masks), _SORTED_AT_ONCE)
-    ]
-    return _merged(runs)
+    if weights is None:
+        masks = copied(masks, np.uint64)
+        sort_in_place(masks)
+        fresh = np.append(True, mapped(np.not_equal, masks[1:], masks[:-1]))
+        return Listed(masks if fresh.all() else selected(masks, fresh), None, classes)
+    runs = [_sorted(masks[chunk], weights[chunk]) for chunk in chunks(len(masks), _SORTED_AT_ONCE)]
+    return Listed(*(runs[0] if len(runs) == 1 else _merged(runs)), classes)
 
 
-def _joined(lists: Sequence[Listed]) -> Listed:
-    """The hands of several lists of one kind, in the order given. They may repeat."""
-    weights = [each.weights for each in lists if each.weights is not None]
-    masks = joined([each.masks for each in lists])
-    return Listed(masks, joined(weights) if weights else None, lists[0].classes)
+def _sorted(masks: Masks, weights: Weights) -> _Run:
+    order = np.argsort(masks)
+    masks = masks[order]
+    starts = np.flatnonzero(np.append(True, masks[1:] != masks[:-1]))
+    return masks[starts], np.maximum.reduceat(weights[order], starts)
 
 
-def _merged(runs: list[Listed]) -> Listed:
+def _merged(runs: list[_Run]) -> _Run:
     """Merge sorted runs, one interval of masks at a time. A sample of the runs sets the bounds."""
-    stride = CHUNK // 64
-    sample = np.sort(np.concatenate([run.masks[::stride] for run in runs]))
-    bounds = sample[_SORTED_AT_ONCE // stride :: _SORTED_AT_ONCE // stride]
-    cuts = [[0, *np.searchsorted(run.masks, bounds).tolist(), len(run.masks)] for run in runs]
+    sample = np.sort(np.concatenate([masks[:: _SORTED_AT_ONCE // 256] for masks, _ in runs]))
+    bounds = sample[256::256]
+    cuts = [[0, *np.searchsorted(masks, bounds).tolist(), len(masks)] for masks, _ in runs]
     merged = []
     for index in range(len(bounds) + 1):
-        checkpoint()
-        pieces = []
-        for run, at in zip(runs, cuts, strict=True):
-            inside = slice(at[index], at[index + 1])
-            weights = None if run.weights is None else run.weights[inside]
-            pieces.append(Listed(run.masks[inside], weights, run.classes))
-        if len((together := _joined(pieces)).masks):
-            merged.append(_sorted(together.masks, together.weights, together.classes))
+        inside = [slice(at[index], at[index + 1]) for at in cuts]
+        masks, weights = _joined([(m[s], w[s]) for (m, w), s in zip(runs, inside, strict=True)])
+        if len(masks):
+            merged.append(_sorted(masks, weights))
     runs.clear()  # before the result takes as much memory again
     return _joined(merged)
 
 
-def _sorted(masks: Masks, weights: Weights | None, classes: bool) -> Listed:
-    if weights is None:
-        masks = np.sort(masks)
-        return Listed(masks[np.append(True, masks[1:] != masks[:-1])], None, classes)
-    order = np.argsort(masks)
-    masks = masks[order]
-    starts = np.flatnonzero(np.append(True, masks[1:] != masks[:-1]))
-    return Listed(masks[starts], np.maximum.reduceat(weights[order], starts), classes)
+def _joined(runs: list[_Run]) -> _Run:
+    return joined([masks for masks, _ in runs]), joined([weights for _, weights in runs])
 
 
 def passes(node: Node) -> int:
