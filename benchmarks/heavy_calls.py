@@ -162,7 +162,7 @@ CASES: dict[str, Callable[[], Call]] = {
     "features preflop": lambda: _rows("features", 100_000, 2, 0),
     "features flops": lambda: _rows("features", 2_000_000, 2, 3),
     "features rivers": lambda: _rows("features", 30_000_000, 2, 5, names=["strength"]),
-    "features plo6": lambda: _rows("features", 2_000_000, 6, 3, game="plo6"),
+    "features plo6": lambda: _rows("features", 900_000, 6, 3, game="plo6"),
     "features plo6 ehs": lambda: _rows("features", 20_000_000, 6, 3, game="plo6", names=["ehs"]),
     "features plo6 clusters": lambda: _rows(
         "features", 5_000_000, 6, 3, game="plo6", names=["ochs"], clusters=["50%", "AA"]

@@ -33,6 +33,7 @@ from gpu_equity_client.errors import DeadlineError, EquityError
 
 _T = TypeVar("_T")
 
+_PLUMBING = ("blocks.", "control.", "scheduler.", "fair_queue.")
 _PAUSE = 0.005  # between small calls
 
 
@@ -55,7 +56,7 @@ class Watch(Control):
         if (stretch := time.thread_time() - self._last) > self.longest:
             frames = [each for each in traceback.extract_stack() if "gpu_equity" in each.filename]
             names = [f"{Path(each.filename).stem}.{each.name}" for each in frames]
-            inner = [name for name in names if not name.startswith(("blocks.", "scheduler."))]
+            inner = [name for name in names if not name.startswith(_PLUMBING)]
             self.longest, self.place = stretch, " > ".join(inner[-3:]) or "the end"
         self._last = time.thread_time()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,9 +12,10 @@ import numpy as np
 from gpu_equity.cards import Masks, cards_in, mask_of
 from gpu_equity.ranges.dialects.auto import Reading
 from gpu_equity.ranges.evaluation import Evaluation, Situation
-from gpu_equity.ranges.grid import chunks
+from gpu_equity.ranges.grid import Flags
 from gpu_equity.ranges.range import Range
 from gpu_equity.ranges.tree import EVERYTHING, Weights
+from gpu_equity_client.blocks import chunks, mapped, row_chunks, selected
 from gpu_equity_client.cards import card_name, format_cards
 from gpu_equity_client.errors import CardError, InvalidInputError, LimitError, RangeError
 from gpu_equity_client.results import EquityWarning
@@ -88,20 +90,27 @@ def finish(expanded: Expanded, situation: Situation, text: str | None = None) ->
         if not keep.any():
             raise _emptied_by_cards(masks, situation, text)
     if weights is not None:
-        largest = float(weights.max(where=True if keep is None else keep, initial=0.0))
+        largest = max(float(block.max(initial=0.0)) for block in _kept(weights, keep))
         if largest == 0:
             left = " that the board and dead cards leave" if weights.any() else ""
             raise RangeError(f"the range is empty: every combo{left} has weight 0", text=text)
-        held = weights > largest * math.ulp(0)  # what is less would scale to 0
+        held = mapped(lambda block: block > largest * math.ulp(0), weights)  # less would scale to 0
         keep = held if keep is None else keep & held
-        if weights.min(where=keep, initial=largest) == largest:
+        if all(block.min(initial=largest) == largest for block in _kept(weights, keep)):
             weights = None
         elif largest != 1 or not keep.all():
-            weights = weights[keep]
-            weights /= largest
+            weights = selected(weights, keep)
+            for rows in row_chunks(weights):
+                weights[rows] /= largest
     if keep is not None and not keep.all():
-        masks = masks[keep]
+        masks = selected(masks, keep)
     return Range(situation.size, deck, masks, weights, syntax, warnings)
+
+
+def _kept(weights: Weights, keep: Flags | None) -> Iterator[Weights]:
+    """The weights that ``keep`` flags, or all of them, a block at a time."""
+    for rows in row_chunks(weights):
+        yield weights[rows] if keep is None else weights[rows][keep[rows]]
 
 
 def _emptied_by_cards(masks: Masks, situation: Situation, text: str | None) -> InvalidInputError:
