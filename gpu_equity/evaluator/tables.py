@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity.control import checkpoint
 from gpu_equity.evaluator import definition
 from gpu_equity.games import FLUSH, Game
 
@@ -71,6 +72,7 @@ def build_tables(game: Game) -> NDArray[Any]:
     suited = list(combinations(range(game.lowest_rank, 13), 5))
     values = [_plain_value(ranks, game) for ranks in multisets(5).tolist()]
     values += [definition.rank_value(ranks, True, game) for ranks in suited]
+    checkpoint()
     keys = _number(values, game, tables)
 
     tables["rows"][:, :91] = _rows(keys[: -len(suited)], game)
@@ -127,6 +129,7 @@ def _rows(five: _Keys, game: Game) -> _Keys:
             np.maximum(best, keys[multiset_index(boards[:, columns])], out=best)
         return best
 
+    checkpoint()
     rows = playing(pairs)
     if not game.omaha:
         at_most_one = np.maximum(playing(multisets(1, 13)), five[:, None])

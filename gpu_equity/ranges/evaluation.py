@@ -13,7 +13,7 @@ from gpu_equity.games import Game
 from gpu_equity.ranges.bounds import Budget
 from gpu_equity.ranges.classes import classes_of
 from gpu_equity.ranges.draws import DRAWS, Draws
-from gpu_equity.ranges.grid import Grid, HandSet, chunks, grid_of
+from gpu_equity.ranges.grid import Grid, HandSet, grid_of
 from gpu_equity.ranges.lazy import lazy
 from gpu_equity.ranges.made import MadeHands
 from gpu_equity.ranges.matching import of_shape, paint
@@ -37,6 +37,7 @@ from gpu_equity.ranges.tree import (
     passes,
     support,
 )
+from gpu_equity_client.blocks import chunks
 from gpu_equity_client.errors import RangeError
 from gpu_equity_client.results import EquityWarning
 

@@ -20,8 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, cards_of, subsets
-from gpu_equity_client.blocks import CHUNK, sort_in_place
-from gpu_equity_client.blocks import chunks as chunks
+from gpu_equity_client.blocks import CHUNK, chunks, sort_in_place
 
 HandSet: TypeAlias = NDArray[np.uint8]
 """[rows, columns / 8], the lowest bit first."""
