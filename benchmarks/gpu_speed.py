@@ -100,28 +100,33 @@ class Speed:
             first = [pool.submit(copy_context().run, work.of_size(work.least), x) for x in engines]
             same = len({fingerprint(future.result()) for future in first}) == 1
         # The bits are compared again at the CPU's largest size, which keeps every warp busy.
-        on_cpu, result = self._grow(work, self.cpu, work.least, self._seconds / 2)
-        size = on_cpu["size"]
-        if size > work.least:
-            same &= fingerprint(result) == fingerprint(work.of_size(size)(self.gpu))
-        on_gpu, _ = self._grow(work, self.gpu, size, self._seconds)
+        on_cpu, result = self._grow(work, self.cpu, self._seconds / 2)
+        if on_cpu["size"] > work.least:
+            same &= fingerprint(result) == fingerprint(work.of_size(on_cpu["size"])(self.gpu))
+        on_gpu, _ = self._grow(work, self.gpu, self._seconds)
         row = {"ok": same, "unit": work.unit, "cuda": on_gpu, "cpu": on_cpu}
         if also_default:
-            row["default"], _ = self._grow(work, self.default, on_gpu["size"], 0)
+            case = work.of_size(on_gpu["size"])
+            case(self.default)  # lets its buffers grow
+            row["default"], _ = self._time(case, on_gpu["size"], self.default)
         if work.goal:
             met = on_gpu["per_second"] >= work.goal
             row |= {"goal": work.goal, "goal_met": met if self.judge else None}
         return row
 
-    def _grow(
-        self, work: Work, engine: Engine, size: int, seconds: float
-    ) -> tuple[Section, object]:
-        """Time ever larger requests, until one takes this long. Gives its figures and result."""
-        while True:
+    def _grow(self, work: Work, engine: Engine, seconds: float) -> tuple[Section, object]:
+        """Time ever larger requests, until one takes this long. Gives its figures and result.
+
+        Where planning is slow it goes on for longer, so that the rate is not mostly planning.
+        """
+        figures, result = self._time(work.of_size(work.least), work.least, engine)
+        size, fixed = work.least, figures["seconds"]
+        seconds = min(max(seconds, 8 * fixed), 5 * seconds)
+        while figures["seconds"] < seconds and size < work.most:
+            growing = max(figures["seconds"] - fixed, figures["seconds"] / 8)
+            size = min(int(size * min(1.3 * seconds / growing, 30)) + 1, work.most)
             figures, result = self._time(work.of_size(size), size, engine)
-            if figures["seconds"] >= seconds or size >= work.most:
-                return figures, result
-            size = min(int(size * min(1.5 * seconds / figures["seconds"], 30)) + 1, work.most)
+        return figures | {"smallest_call_seconds": fixed}, result
 
     def _time(self, case: Case, size: int, engine: Engine) -> tuple[Section, object]:
         with self._device.tracing() as trace:
@@ -131,7 +136,7 @@ class Speed:
 
     def _sweep(self, work: Work) -> Section:
         work.of_size(work.least)(self.gpu)
-        size = self._grow(work, self.gpu, work.least, self._seconds / 1.5)[0]["size"]
+        size = self._grow(work, self.gpu, self._seconds / 2)[0]["size"]
         cost, compiler = cast(WaveCost, self._backend.slice_cost), self._device.compiler
         rows, results = [], set()
         try:
@@ -191,12 +196,12 @@ def _setter(event: threading.Event) -> Callable[[object], None]:
 
 
 def _fill(section: Section, rows: Mapping[str, Callable[[], Section]], end: float) -> None:
-    """Run the rows until ``end``. One row may take up to half of the time that is left."""
+    """Run the rows until ``end``. A slow one is cut short, to leave time for the rest."""
     done = section["rows"] = {}
     for number, (name, measure) in enumerate(rows.items(), 1):
-        start = time.monotonic()
+        start, later = time.monotonic(), len(rows) - number
         try:
-            with Control(max(end - start, 0) / (1 if number == len(rows) else 2)):
+            with Control(max(end - start, 0) * 5 / (5 + later)):
                 checkpoint()
                 done[name] = measure()
         except DeadlineError:

@@ -34,7 +34,7 @@ class Work:
 def workloads() -> dict[str, Work]:
     """Calls of ``equity``: workloads.json, heads-up Hold'em, and the tight and exact wider rows."""
     wider = _read("wider.json")
-    rows: list[dict[str, Any]] = [
+    rows: list[Any] = [
         {"name": "H2", "ranges": ["AsKs", "random"]},
         *_read("workloads.json"),
     ]
