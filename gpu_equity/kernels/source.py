@@ -8,8 +8,12 @@ from pathlib import Path
 
 SOURCE_FOLDER = Path(__file__).with_name("src")
 
-# No fused multiply-add, here or on the host: both must round alike.
-NVRTC_OPTIONS = ("--std=c++17", "--fmad=false", "--device-as-default-execution-space")
+NVRTC_OPTIONS = (
+    "--std=c++17",
+    "--fmad=false",  # no fused multiply-add, here or on the host: both must round alike
+    "--device-as-default-execution-space",
+    "--diag-suppress=177",  # a kernel need not use every constant of the headers that it includes
+)
 
 
 def kernel_files() -> list[str]:
