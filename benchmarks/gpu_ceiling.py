@@ -18,7 +18,7 @@ from math import prod
 from pathlib import Path
 
 from benchmarks.timing import print_header, print_row
-from gpu_equity.engine.chain import fit_chain
+from gpu_equity.engine.chain_plan import fit_chain
 from gpu_equity.engine.table import Slot, Table
 from gpu_equity.games import GAMES, Game
 from gpu_equity.kernels.source import cuda_source

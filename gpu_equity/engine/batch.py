@@ -13,12 +13,12 @@ from gpu_equity.cards import Cards, Masks, card_fault, mask_of
 from gpu_equity.control import checkpoint
 from gpu_equity.engine import matchups, rows
 from gpu_equity.engine.batch_input import BatchInput
-from gpu_equity.engine.chain import fit_chain
+from gpu_equity.engine.chain_plan import fit_chain
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.exact import plan_exact
 from gpu_equity.engine.sampling import Stop
 from gpu_equity.engine.seating import Reading, check_seats, seat, seat_syntaxes
-from gpu_equity.engine.solve import EXACT_PREMIUM, SMC_WARNING, solve
+from gpu_equity.engine.solve import EXACT_PREMIUM, solve
 from gpu_equity.engine.table import Slot, Table
 from gpu_equity.games import Game
 from gpu_equity.kernels.layout import out_of_deck, rank_major_masks, suit_major_cards
@@ -187,7 +187,7 @@ class Batch:
         stderr = None if outcome.stderr is None else outcome.stderr[None]
         self._shares[:, row] = np.vstack(rows.shares_of(outcome.totals[None], self._game, stderr))
         self._exact[row] = stderr is None
-        return warnings + [SMC_WARNING] * (outcome.starts == "smc")
+        return [*warnings, *outcome.warnings]
 
     def _table_of(self, row: int) -> Table:
         source = self._source

@@ -8,7 +8,7 @@ from gpu_equity.cards import Masks
 from gpu_equity.control import checkpoint
 from gpu_equity.engine.table import Table, no_deal
 from gpu_equity_client.cards import RANKS
-from gpu_equity_client.errors import ImpossibleDealError
+from gpu_equity_client.errors import ImpossibleDealError, LimitError
 
 _SEARCH_BUDGET = 3e7  # combos looked at, with each step counted as a thousand more
 _SUITS = ("clubs", "diamonds", "hearts", "spades")
@@ -20,8 +20,21 @@ _SETS = {
 }
 
 
-def refuse_if_impossible(table: Table) -> None:
-    """Raise if counting cards, or a short search, shows that there is no deal."""
+def gave_up(possible: bool) -> LimitError:
+    """The error for a table on which sampling found no start. ``possible``: it does have a deal."""
+    verdict = "they can be dealt together" if possible else "it is not known whether they can"
+    return LimitError(
+        f"the search for deals gave up: these ranges almost never fit together ({verdict}); "
+        "widen a range or remove a seat",
+        limit="deal_search",
+    )
+
+
+def refuse_if_impossible(table: Table) -> bool:
+    """Raise if counting cards, or a short search, proves that there is no deal.
+
+    Returns whether the search found a deal.
+    """
     ranges = sorted((combos.masks for combos in table.ranges), key=len)
     free = table.game.deck_mask & ~table.taken
     unions = {int(np.bitwise_or.reduce(masks)) for masks in ranges}
@@ -33,8 +46,9 @@ def refuse_if_impossible(table: Table) -> None:
                 f"the ranges cannot be dealt together: they need {needed} of the cards {name}, "
                 f"and the deck has {left}"
             )
-    if _Search().finds_deal(ranges) is False:
+    if (found := _Search().finds_deal(ranges)) is False:
         raise no_deal()
+    return bool(found)
 
 
 class _Search:
@@ -48,6 +62,7 @@ class _Search:
         first, *rest = sorted(ranges, key=len)
         for combo in first:
             self.budget -= sum(len(masks) + 1000 for masks in rest)
+            checkpoint()
             if self.budget < 0:
                 return None
             found = self.finds_deal([masks[masks & combo == 0] for masks in rest])

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpu_equity.engine.chain import acceptances
+from gpu_equity.engine.chain_plan import acceptances
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.sampling import Stop, unclashed_mass
 from gpu_equity.engine.seating import Seating
-from gpu_equity.engine.solve import CHEAP, SMC_WARNING, solve
+from gpu_equity.engine.solve import CHEAP, solve
 from gpu_equity.engine.table import Slot, no_deal
 from gpu_equity.engine.totals import pots_won
 from gpu_equity.kernels.specs.sample import ATTEMPTS
@@ -25,12 +25,13 @@ def next_card_equities(core: Core, seating: Seating, method: str, stop: Stop) ->
     if table.board.combos or not table.board.needs:
         raise InvalidInputError("equity by next card needs a board of 0 to 4 known cards")
     cards, equity, stderr, masses, starts = [], [], [], [], set()
+    warnings = dict.fromkeys(seating.warnings)
     for card in table.free_cards():
         board = Slot(table.board.known | 1 << card, None, table.board.needs - 1)
         try:
             dealt = table.replacing(table.seats, board).narrowed()
             outcome = solve(core, dealt, method, replace(stop, row=card), cheap=CHEAP / 4)
-        except ImpossibleDealError:
+        except ImpossibleDealError:  # which is always a proof
             continue
         if outcome.starts == "exact" and len(dealt.ranges) > 1:  # the plan's estimate is rough
             units = min(math.ceil(65536 * unclashed_mass(dealt) / outcome.mass / ATTEMPTS), 512)
@@ -41,6 +42,7 @@ def next_card_equities(core: Core, seating: Seating, method: str, stop: Stop) ->
         stderr.append(np.zeros(table.seats) if outcome.stderr is None else outcome.stderr)
         masses.append(outcome.mass)
         starts.add(outcome.starts)
+        warnings |= dict.fromkeys(outcome.warnings)
     if not cards:
         raise no_deal()
     return NextCardEquities(
@@ -51,5 +53,5 @@ def next_card_equities(core: Core, seating: Seating, method: str, stop: Stop) ->
         starts == {""},
         stop.seed,
         core.backend,
-        seating.warnings + [SMC_WARNING] * ("smc" in starts),
+        list(warnings),
     )

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, cards_of, mask_of, masks_of
 from gpu_equity.engine import matchups, rows
-from gpu_equity.engine.chain import Chain, acceptances, fit_chain, plan_chain
+from gpu_equity.engine.chain import SMC_WARNING, Chain
+from gpu_equity.engine.chain_plan import acceptances, fit_chain, plan_chain
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.exact import plan_exact
 from gpu_equity.engine.sampling import Stop, unclashed_mass
 from gpu_equity.engine.seating import Seating
-from gpu_equity.engine.solve import CHEAP, EXACT_PREMIUM, SMC_WARNING, solve
+from gpu_equity.engine.solve import CHEAP, EXACT_PREMIUM, solve
 from gpu_equity.engine.sweep import can_sweep, sweep_cost, sweep_hands
 from gpu_equity.engine.table import Slot, Table, no_deal, slot_of
 from gpu_equity.engine.totals import Floats, Outcome, pots_won
@@ -120,13 +121,13 @@ class _Hands:
 
     def _sample(self, whole: Chain) -> None:
         """``whole`` is the plan of the table with seat 0's range at it."""
-        if whole.replicates or self.trials > rows.MOST_TRIALS:
+        if whole.smc or self.trials > rows.MOST_TRIALS:
             self._singly(np.arange(self.heroes.count), "sample")
             return
         known, fits = self._known_rows(), np.ones(self.heroes.count)
         rest = self.rest
         chain = fit_chain(rest, min(whole.acceptance, 0.9) if rest.ranges else 1.0)
-        shares, started = rows.sample_rows(self.core, rest, chain, known, self.trials, self.seed)
+        shares, _ = rows.sample_rows(self.core, rest, chain, known, self.trials, self.seed)
         if rest.ranges:
             units = _weight_units(whole.acceptance, min(_WEIGHT_HITS, self.trials))
             fits = acceptances(self.core, rest, known, units, self.seed)
@@ -134,7 +135,7 @@ class _Hands:
         self.equity, self.stderr = shares.equity[:, 0], shares.stderr[:, 0]
         self.opposing = fits * unclashed_mass(example)
         # Hands that fit far less often than most, or never, get a plan of their own.
-        self._singly(np.flatnonzero((started < 1) | (fits == 0)), "sample")
+        self._singly(np.flatnonzero(fits == 0), "sample")
 
     def _singly(self, hands: NDArray[np.intp], method: str) -> None:
         for hand in hands.tolist():

@@ -22,6 +22,16 @@ class Pots:
     """For each pot, a bit for each seat that can win it."""
     returned: NDArray[np.float64]
     """By seat."""
+    stakes: list[float]
+
+    def alike(self, same_ranges: list[list[int]]) -> list[list[int]]:
+        """Among sets of seats with the same range, the sets that also have the same stake."""
+        parts = (
+            [seat for seat in seats if self.stakes[seat] == stake]
+            for seats in same_ranges
+            for stake in sorted({self.stakes[seat] for seat in seats})
+        )
+        return [seats for seats in parts if len(seats) > 1]
 
 
 def check_pot(pot: object) -> None:
@@ -33,8 +43,9 @@ def check_pot(pot: object) -> None:
 def side_pots(stakes: ArrayInput, pot: float | None, seats: int) -> Pots:
     """Divide the seats' stakes into pots. ``pot``, already in the middle, joins the main one.
 
-    >>> side_pots([10, 50, 60], 5, 3)
-    Pots(amounts=[35.0, 80.0], eligible=[7, 6], returned=array([ 0.,  0., 10.]))
+    >>> pots = side_pots([10, 50, 60], 5, 3)
+    >>> pots.amounts, pots.eligible, pots.returned
+    ([35.0, 80.0], [7, 6], array([ 0.,  0., 10.]))
     """
     chips = as_array(stakes, "stakes").astype(np.float64)
     if chips.shape != (seats,):
@@ -53,4 +64,4 @@ def side_pots(stakes: ArrayInput, pot: float | None, seats: int) -> Pots:
             eligible.append(sum(1 << payer for payer in payers))
         below = level
     amounts[0] += pot or 0
-    return Pots(amounts, eligible, returned)
+    return Pots(amounts, eligible, returned, chips.tolist())

@@ -17,9 +17,19 @@ from gpu_equity.engine.chain import Chain
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.enumeration import Enumeration, plan_enumeration
 from gpu_equity.engine.table import NO_RANGE, Combos, Table
-from gpu_equity.engine.totals import Floats, Moments, add_in_order, pots_won
+from gpu_equity.engine.totals import (
+    UNSEEN,
+    Floats,
+    Moments,
+    add_in_order,
+    pooled,
+    pooled_totals,
+    pots_won,
+    with_floor,
+)
 from gpu_equity.games import Game
-from gpu_equity.kernels.launch import Launch
+from gpu_equity.kernels.launch import LANES, Launch
+from gpu_equity.kernels.specs.chain import REPORT_WORDS
 from gpu_equity.kernels.specs.table import FIELDS, TIES, WINS
 
 DEFAULT_TRIALS = 10_000
@@ -65,31 +75,41 @@ def exact_rows(core: Core, shape: Table, known: Masks) -> Floats:
     for rows, out in core.rows(len(known), lambda rows: plan.launch(shape, ranges, known[rows])):
         by_unit = out.reshape(-1, plan.units, out.shape[1]).transpose(1, 0, 2)
         totals[rows] = by_unit[0] if plan.units == 1 else add_in_order(None, by_unit)
-    return totals
+    return pooled_totals(totals, shape.alike_seats())
 
 
 def row_groups(chain: Chain, trials: int) -> int:
     """How many groups a row's trials are spread over: enough to trust the error between them."""
-    return max(-(-trials // chain.group_size), min(trials, 32 if trials < 4096 else 64))
+    return max(-(-trials // chain.group_sizes()[1]), min(trials, 32 if trials < 4096 else 64))
 
 
 def sample_rows(
     core: Core, shape: Table, chain: Chain, known: Masks, trials: int, seed: int
 ) -> tuple[Shares, Floats]:
-    """Each row's shares, and the part of its trials that found a start."""
-    groups = row_groups(chain, trials)
+    """Each row's shares, and its chance that the ranges fit: 0 if it found no start."""
+    groups, alike = row_groups(chain, trials), shape.alike_seats()
     totals = np.empty((len(known), 1 + shape.seats * FIELDS))
-    stderr = np.empty((len(known), shape.seats))
+    stderr, fits = np.empty((len(known), shape.seats)), np.ones(len(known))
 
     def launch_for(rows: slice) -> Launch:
         return chain.launch(shape, known[rows], seed, range(groups), trials)
 
     for rows, out in core.rows(len(known), launch_for):
-        by_group, moments = out.reshape(-1, groups, out.shape[1]).transpose(1, 0, 2), Moments()
-        moments.add(pots_won(by_group, shape.game), by_group[..., 0])
-        totals[rows], stderr[rows] = by_group.sum(axis=0), moments.stderr(trials)
-    core.trials += int(totals[:, 0].sum())
-    return shares_of(totals, shape.game, stderr), totals[:, 0] / trials
+        out = out.reshape(-1, groups, out.shape[1]).transpose(1, 0, 2)
+        by_group, reports, moments = out[..., :-REPORT_WORDS], out[..., -REPORT_WORDS:], Moments()
+        core.trials += int(by_group[..., 0].sum())
+        deals = np.array(float(trials))
+        if shape.ranges:
+            weights = chain.weights(reports)
+            weights /= np.maximum(weights.max(axis=0), np.finfo(np.float64).tiny)
+            by_group, deals = by_group * weights[..., None], chain.independent(weights, trials)
+            fits[rows] = np.cumsum(chain.fits(reports), axis=0)[-1] / groups
+            if not chain.smc:  # a row that fits far worse than planned is short of starts
+                deals = np.minimum(deals, fits[rows] * chain.attempts * trials / LANES)
+        moments.add(pooled(pots_won(by_group, shape.game), alike), by_group[..., 0])
+        totals[rows] = add_in_order(None, by_group)
+        stderr[rows] = with_floor(moments.spread(), UNSEEN / np.maximum(deals, 1)[..., None])
+    return shares_of(pooled_totals(totals, alike), shape.game, stderr), fits
 
 
 @lru_cache(maxsize=16)

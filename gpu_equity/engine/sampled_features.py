@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks
 from gpu_equity.engine import rows as table_rows
-from gpu_equity.engine.chain import fit_chain
+from gpu_equity.engine.chain_plan import fit_chain
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.enumeration import showdown_cost
 from gpu_equity.engine.sampling import Stop

@@ -1,4 +1,4 @@
-"""Sampled results: rounds of groups of streams, until the trials or the precision are reached."""
+"""Sampled results: rounds of groups of chains, until the trials or the precision are reached."""
 
 from __future__ import annotations
 
@@ -9,24 +9,41 @@ from itertools import chain as concatenate
 
 import numpy as np
 
-from gpu_equity.cards import Masks
 from gpu_equity.engine.chain import Chain
 from gpu_equity.engine.core import Core
+from gpu_equity.engine.feasibility import gave_up
 from gpu_equity.engine.pots import Pots
 from gpu_equity.engine.table import Table
-from gpu_equity.engine.totals import Floats, Moments, Outcome, add_in_order, pots_won
-from gpu_equity.kernels.layout import resident
-from gpu_equity_client.errors import ImpossibleDealError
-from gpu_equity_client.results import Progress
+from gpu_equity.engine.totals import (
+    UNSEEN,
+    Floats,
+    Moments,
+    Outcome,
+    add_in_order,
+    pooled,
+    pots_won,
+    with_floor,
+)
+from gpu_equity.kernels.specs.chain import REPORT_WORDS
+from gpu_equity_client.results import EquityWarning, Progress
 
 DEFAULT_STDERR = 0.0005
-SLOW_DEFAULT_STDERR = 0.002
-"""For the reference back end, and for tables that start by sequential Monte Carlo."""
+REFERENCE_STDERR = 0.002
+"""The default of the reference back end, which is slow."""
+
+FEW_STARTS_WARNING = EquityWarning(
+    "few_starts",
+    "a few starts hold nearly all the weight, so the errors are wide and the other figures are "
+    "rough; more trials would help",
+)
 
 _FEWEST_GROUPS = 256  # for the error between them to be trusted
-_FIRST_ROUND = 1 << 16
+_FIRST_GROUPS = 128  # of a run that stops on its error, and so usually has more
+_FILLING_GROUPS = 8192  # enough to keep a large GPU busy
+_FLOOR_SHARE = 0.4  # of the target, for the floor under the error
 _GROWTH = 32  # the most that a round may multiply the trials by
-_SMC_BATCH = 64
+_COLLAPSED = 16  # effective groups
+_MOST_EMPTY_GROUPS = 1 << 14
 
 
 @dataclass(slots=True)
@@ -55,94 +72,112 @@ class Sampling:
         self._pots = pots
         self._target = stop.stderr
         if stop.trials is None and stop.stderr is None:
-            slow = core.reference or chain.replicates
-            self._target = SLOW_DEFAULT_STDERR if slow else DEFAULT_STDERR
+            self._target = REFERENCE_STDERR if core.reference else DEFAULT_STDERR
+        self._alike = table.alike_seats()
+        if pots:  # the figures of chips follow those of equity
+            self._alike += [[table.seats + at for at in each] for each in pots.alike(self._alike)]
         self._totals: Floats | None = None
         self._moments = Moments()
         self._trials = self._groups = 0
-        self._weight = 0.0  # of all replicates, in units of the chain's acceptance
+        self._asked = 0  # trials, with those of the groups that found no start
+        self._fits = 0.0  # the sum of the groups' estimates of the chance that the ranges fit
 
     def run(self, progress: Callable[[Callable[[], Progress]], None] | None = None) -> Outcome:
         """Sample to the end. ``progress`` is offered a way to describe the run after each slice."""
         most = self._stop.trials or self._core.limits.max_trials
-        first = max(_FIRST_ROUND, _FEWEST_GROUPS * self._chain.group_size // 8)
-        if self._chain.acceptance >= 0.05 or self._core.reference:
-            first = _FIRST_ROUND
-        trials = min(first, most) if self._target else most
+        size = self._group_size(most)
+        trials = min(most, _FIRST_GROUPS * size) if self._target else most
+        groups = max(-(-trials // size), min(trials, _FEWEST_GROUPS) * (trials == most))
         while trials:
-            for _ in self._round(trials):
-                if progress:
+            for _ in self._round(groups, trials):
+                if progress and self._trials:
                     progress(self._progress)
-            trials = min(self._still_needed(), _GROWTH * self._trials, most - self._trials)
+            trials = int(min(self._still_needed(size), most - self._trials))
+            groups = -(-trials * self._groups // self._asked)  # of the same size as before
         return self._outcome()
 
-    def _still_needed(self) -> int:
+    def _group_size(self, most: int) -> int:
+        """Long enough to pay for a start, unless that leaves too few starts, or too few groups."""
+        trials, groups = float(most), float(_FEWEST_GROUPS)
+        if self._target:
+            share = min(1.2 / self._table.seats, 0.5)
+            trials = min(share * (1 - share) / self._target / self._target, most)
+            if self._chain.moves.redraws or self._chain.smc:
+                starts = UNSEEN / _FLOOR_SHARE / max(self._target, 1e-12)
+                groups = max(groups, starts / self._chain.starts_per_group)
+        paying, largest = self._chain.group_sizes()
+        size = min(trials / groups, max(trials / _FILLING_GROUPS, paying), largest)
+        return self._chain.whole_legs(size)
+
+    def _still_needed(self, size: int) -> float:
+        """The trials of the next round."""
         if not self._trials:
-            raise ImpossibleDealError("the ranges fit together so rarely that no deal was found")
+            if self._groups >= _MOST_EMPTY_GROUPS:
+                raise gave_up(True)
+            return self._asked
         if not self._target:
-            return (self._stop.trials or 0) - self._trials
-        excess = float(self._stderr()[: self._table.seats].max()) / self._target
-        if excess <= 1:
+            return math.inf
+        if self._stderr()[: self._table.seats].max() <= self._target:
             return 0
-        needed = self._trials * min(excess, 1e100) ** 2
-        if self._stop.trials is None:
+        # With g times the trials, the variance falls by g and the floor's square by g squared.
+        spread, floor = (each[: self._table.seats] for each in self._errors())
+        spread, floor = (np.minimum(each / self._target, 1e50) for each in (spread, floor))
+        half = spread * spread / 2
+        growth = float((half + np.sqrt(half * half + floor * floor)).max())
+        if self._stop.trials is None and self._moments.effective_groups() >= _COLLAPSED:
             what = f"trials for a standard error of {self._target:g}"
-            self._core.limits.require("max_trials", needed, what)
-        return int(max(1.08 * needed - self._trials, self._trials / 6, 1))
+            self._core.limits.require("max_trials", self._trials * growth, what)
+        # A long way off, the estimate is rough: fall short, and measure again.
+        growth = min(0.85 * growth, _GROWTH) if growth > 3 else max(1.02 * growth, 1.05)
+        if self._chain.smc and self._moments.effective_groups() < _FIRST_GROUPS / 2:
+            growth = min(growth, 2)  # the floor is about to fall faster than that
+        return size * math.ceil((growth - 1) * self._asked / size)
 
-    def _round(self, trials: int) -> Iterator[None]:
+    def _round(self, groups: int, trials: int) -> Iterator[None]:
         """Run some trials, pausing after each slice."""
-        groups = max(-(-trials // self._chain.group_size), min(trials, _FEWEST_GROUPS))
-        first, self._groups = self._groups, self._groups + groups
-        if not self._chain.replicates:
-            yield from self._run_groups(range(first, first + groups), trials)
-            return
-        for at in range(0, groups, _SMC_BATCH):
-            end = min(at + _SMC_BATCH, groups)
-            numbers, share = range(first + at, first + end), trials * end // groups
-            share -= trials * at // groups
-            starts, weights = self._chain.replicates.draw(self._stop.seed, self._stop.row, numbers)
-            self._weight += sum(weights.tolist())
-            if len(weights):  # the survivors take on the others' trials, as far as they can
-                share = min(share, len(weights) * self._chain.group_size)
-                yield from self._run_groups(numbers[: len(weights)], share, starts, weights)
-
-    def _run_groups(
-        self,
-        groups: range,
-        trials: int,
-        starts: Masks | None = None,
-        weights: Floats | None = None,
-    ) -> Iterator[None]:
-        table, scheduler = self._table, self._core.scheduler
-        known, held = table.known_row(self._stop.row), None if starts is None else resident(starts)
+        table, chain, scheduler = self._table, self._chain, self._core.scheduler
+        numbers, known = range(self._groups, self._groups + groups), table.known_row(self._stop.row)
+        self._asked += trials
         # Each side pot replays the same streams, with fewer seats eligible.
         layers = [
-            self._chain.launch(table, known, self._stop.seed, groups, trials, eligible, held)
+            chain.launch(table, known, self._stop.seed, numbers, trials, eligible)
             for eligible in (self._pots.eligible if self._pots else [None])
         ]
         slices = zip(*(layer.slices(scheduler.slice_cost) for layer in layers), strict=True)
-        outputs, done = scheduler.run(concatenate.from_iterable(slices)), 0
+        outputs = scheduler.run(concatenate.from_iterable(slices))
         for by_pot in zip(*[outputs] * len(layers), strict=True):
-            rows, played = by_pot[0], int(by_pot[0][:, 0].sum())
-            won = [pots_won(each, table.game, table.boards) for each in by_pot]
+            rows, reports = by_pot[0][:, :-REPORT_WORDS], by_pot[0][:, -REPORT_WORDS:]
+            played = int(rows[:, 0].sum())
+            won = [pots_won(each[:, :-REPORT_WORDS], table.game, table.boards) for each in by_pot]
             figures = won[0]
             if self._pots:
                 whole = sum(self._pots.amounts)
                 parts = zip(self._pots.amounts, won, strict=True)
                 figures = np.hstack([figures, sum(amount / whole * each for amount, each in parts)])
-            if weights is not None:
-                weight = weights[done : done + len(rows), None]
-                rows, figures = rows * weight, figures * weight
+            if chain.smc:
+                weights = chain.weights(reports)[:, None]
+                rows, figures = rows * weights, figures * weights
+            if table.ranges:
+                self._fits = float(np.cumsum([self._fits, *chain.fits(reports).tolist()])[-1])
             self._totals = add_in_order(self._totals, rows)
-            self._moments.add(figures, rows[:, 0])
+            self._moments.add(pooled(figures, self._alike), rows[:, 0])
             self._trials += played
+            self._groups += len(rows)
             self._core.trials += played
-            done += len(rows)
             yield
 
+    def _errors(self) -> tuple[Floats, Floats]:
+        """For each figure, the error between groups and the floor for deals that were not seen."""
+        spread = self._moments.spread()
+        size = self._trials / max(float(self._moments.groups()), 1)
+        deals = self._chain.independent_deals(self._moments.effective_groups(), size)
+        floor = np.full(len(spread), UNSEEN / max(float(deals), 1))
+        for seats in self._alike:  # between them they can win no more than the pot
+            floor[seats] /= len(seats)
+        return spread, floor
+
     def _stderr(self) -> Floats:
-        return self._moments.stderr(max(self._trials, 1))
+        return with_floor(*self._errors())
 
     def _progress(self) -> Progress:
         seats = self._table.seats
@@ -154,14 +189,17 @@ class Sampling:
     def _outcome(self) -> Outcome:
         assert self._totals is not None
         table, chain, stderr = self._table, self._chain, self._stderr()
-        fits = chain.acceptance * (self._weight / self._groups if chain.replicates else 1)
+        collapsed = chain.smc and self._moments.effective_groups() < min(
+            _COLLAPSED, self._groups / 4
+        )
         outcome = Outcome(
             self._totals,
             "sampling",
-            fits * unclashed_mass(table),
+            (self._fits / self._groups if len(table.ranges) > 1 else 1) * unclashed_mass(table),
             stderr[: table.seats],
             self._trials,
-            "smc" if chain.replicates else "exact",
+            "smc" if chain.smc else "exact",
+            warnings=(*chain.warnings, *[FEW_STARTS_WARNING] * bool(collapsed)),
         )
         if self._pots:
             whole = sum(self._pots.amounts)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from functools import cache
 
-from gpu_equity.engine.chain import plan_chain
+from gpu_equity.engine.chain_plan import plan_chain
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.enumeration import showdown_cost
 from gpu_equity.engine.exact import plan_exact, solve_exactly
@@ -16,7 +16,7 @@ from gpu_equity.engine.pots import Pots
 from gpu_equity.engine.sampling import Sampling, Stop
 from gpu_equity.engine.seating import Seating
 from gpu_equity.engine.table import Table
-from gpu_equity.engine.totals import Outcome, pots_won
+from gpu_equity.engine.totals import Outcome, pooled, pooled_totals, pots_won
 from gpu_equity.evaluator.tables import POT
 from gpu_equity.games import Game
 from gpu_equity.kernels.specs.table import ASIDE, FIELDS, FIRST_CATEGORY, TIES, WINS
@@ -26,7 +26,6 @@ from gpu_equity_client.inputs import as_integer, as_seed
 from gpu_equity_client.results import (
     CATEGORIES,
     EquityResult,
-    EquityWarning,
     PlayerResult,
     Progress,
 )
@@ -75,8 +74,18 @@ def solve(
         plan = plan_exact(table, core.reference)
         if method == "exact" or plan.cost <= _worth(core, table, stop, cheap):
             report = (lambda done: offer(lambda: Progress(done, 0, (), ()))) if offer else None
-            return solve_exactly(core, table, plan, pots, report)
-    return Sampling(core, table, plan_chain(core, table), stop, pots).run(offer)
+            return _pooled(solve_exactly(core, table, plan, pots, report), table, pots)
+    outcome = Sampling(core, table, plan_chain(core, table), stop, pots).run(offer)
+    return _pooled(outcome, table, pots)
+
+
+def _pooled(outcome: Outcome, table: Table, pots: Pots | None) -> Outcome:
+    """Give seats with the same range the same figures, to the last bit."""
+    if alike := table.alike_seats():
+        outcome.totals = pooled_totals(outcome.totals, alike)
+        if pots and outcome.chips is not None:
+            outcome.chips = pooled(outcome.chips, pots.alike(alike))
+    return outcome
 
 
 def _worth(core: Core, table: Table, stop: Stop, cheap: float) -> float:
@@ -97,13 +106,6 @@ def _throttled(progress: Callable[[Progress], None]) -> Callable[[Callable[[], P
             due = time.monotonic() + _PROGRESS_SECONDS
 
     return offer
-
-
-SMC_WARNING = EquityWarning(
-    "smc_starts",
-    "these ranges almost never fit together, so the streams were started by weighted sequential "
-    "Monte Carlo replicates; the standard errors are taken between them",
-)
 
 
 @cache
@@ -143,7 +145,7 @@ def equity_result(core: Core, seating: Seating, outcome: Outcome, seed: int) -> 
         outcome.trials,
         seed,
         core.backend,
-        seating.warnings + [SMC_WARNING] * (outcome.starts == "smc"),
+        [*seating.warnings, *outcome.warnings],
         game.name,
         outcome.algorithm,
         outcome.starts,

@@ -76,6 +76,14 @@ class Combos:
         aliases = None if self.weights is None else resident(alias_table(self.weights))
         return self.for_enumerating._replace(aliases=aliases)
 
+    def equals(self, other: Combos) -> bool:
+        """Whether both hold the same combos at the same weights."""
+        return (
+            (self.count, self.total) == (other.count, other.total)
+            and np.array_equal(self.masks, other.masks)
+            and np.array_equal(self.every_weight, other.every_weight)
+        )
+
     def without(self, cards: int) -> Combos:
         """Those that hold none of these cards. The last answer is kept, and so stays resident."""
         asked, narrowed = self._narrowed
@@ -230,6 +238,21 @@ class Table:
         """The table as a kernel's argument."""
         everyone = (1 << self.seats) - 1
         return spec.Table(self.seats, self.boards, eligible or everyone, known, tuple(ranges))
+
+    def alike_seats(self) -> list[list[int]]:
+        """Each set of two or more seats that have the same range, and so the same equity."""
+        classes: list[list[int]] = []
+        for seat, slot in enumerate(self.slots[: self.seats]):
+            if slot.known or not (slot.combos or slot.needs == self.game.hole):
+                continue
+            for seats in classes:
+                other = self.slots[seats[0]].combos
+                if other is slot.combos or (other and slot.combos and other.equals(slot.combos)):
+                    seats.append(seat)
+                    break
+            else:
+                classes.append([seat])
+        return [seats for seats in classes if len(seats) > 1]
 
     def sampling_ranges(self) -> list[spec.Range]:
         """The ranges of ``argument``, for kernels that draw from them."""

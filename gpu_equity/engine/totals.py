@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +12,13 @@ from numpy.typing import NDArray
 from gpu_equity.evaluator.tables import LEFTOVER, POT
 from gpu_equity.games import Game
 from gpu_equity.kernels.specs.table import ASIDE, FIELDS, SHARE
+from gpu_equity_client.results import EquityWarning
 
 Floats = NDArray[np.float64]
+
+UNSEEN = 1.5
+"""Over the number of independent deals, this is the floor of a standard error. An outcome that was
+not seen in n deals may still have a chance of 3 / n, at 95% confidence."""
 
 
 @dataclass(slots=True)
@@ -30,6 +36,7 @@ class Outcome:
     starts: str = ""
     chips: Floats | None = None
     chips_stderr: Floats | None = None
+    warnings: tuple[EquityWarning, ...] = ()
 
 
 def add_in_order(total: Floats | None, rows: NDArray[Any]) -> Floats:
@@ -51,6 +58,30 @@ def pots_won(totals: NDArray[Any], game: Game, boards: int = 1) -> Floats:
         shares = shares + totals[..., 1 + ASIDE :: FIELDS] / LEFTOVER
     won: Floats = shares / (POT * boards)
     return won
+
+
+def pooled(figures: Floats, alike: Sequence[Sequence[int]]) -> Floats:
+    """[..., seats], with each set of alike seats given their mean."""
+    if alike:
+        figures = figures.astype(np.float64)
+    for seats in alike:
+        figures[..., seats] = np.cumsum(figures[..., seats], axis=-1)[..., -1:] / len(seats)
+    return figures
+
+
+def pooled_totals(totals: Floats, alike: Sequence[Sequence[int]]) -> Floats:
+    """The same for rows of totals."""
+    if not alike:
+        return totals
+    by_seat = totals[..., 1:].reshape(*totals.shape[:-1], -1, FIELDS).swapaxes(-1, -2)
+    by_seat = pooled(by_seat, alike).swapaxes(-1, -2).reshape(*totals.shape[:-1], -1)
+    return np.concatenate([totals[..., :1], by_seat], axis=-1)
+
+
+def with_floor(spread: Floats, floor: Floats) -> Floats:
+    """The standard error of figures between 0 and 1, allowing for outcomes that were not seen."""
+    error: Floats = np.minimum(np.sqrt(spread * spread + floor * floor), 0.5)
+    return error
 
 
 class Moments:
@@ -77,17 +108,20 @@ class Moments:
         """[...]: how many groups had trials."""
         return self._parts()[5][..., 0]
 
-    def stderr(self, trials: int) -> Floats:
-        """[..., figures], for figures between 0 and 1.
+    def effective_groups(self) -> Floats:
+        """[...]: how many equal groups would be as precise as these."""
+        _, _, _, size, size_squares, _ = self._parts()
+        return (size * size / np.where(size_squares > 0, size_squares, 1))[..., 0]
 
-        It is never below 1.5 trials' worth: an outcome that was not seen may still have a chance
-        of 3 in that many trials, at 95% confidence.
-        """
-        _, squares, products, size, size_squares, groups = self._parts()
-        mean = self.mean()
-        spread = np.maximum(squares - 2 * mean * products + mean * mean * size_squares, 0)
-        error = np.sqrt(spread * groups / np.maximum(groups - 1, 1)) / np.where(size > 0, size, 1)
-        return np.where(groups > 1, np.maximum(error, min(1.5 / trials, 0.5)), 0.5)
+    def spread(self) -> Floats:
+        """[..., figures]: the standard error that the groups show; 0.5 if there is only one."""
+        _, squares, products, size, size_squares, _ = self._parts()
+        mean, groups = self.mean(), self.effective_groups()[..., None]
+        squares = np.maximum(squares - 2 * mean * products + mean * mean * size_squares, 0)
+        error = np.sqrt(squares * groups / np.maximum(groups - 1, 1e-9)) / np.where(
+            size > 0, size, 1
+        )
+        return np.where(groups > 1.01, error, 0.5)
 
     def _parts(self) -> list[Floats]:
         assert self._sums is not None

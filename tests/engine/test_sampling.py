@@ -8,8 +8,6 @@ import pytest
 
 from gpu_equity import Engine
 from gpu_equity.backends.cpu import open_cpu
-from gpu_equity.engine import chain
-from gpu_equity.engine.smc import Replicates
 from gpu_equity.games import GAMES
 from gpu_equity.kernels import _native
 from gpu_equity.kernels.layout import alias_table
@@ -62,33 +60,19 @@ def test_coverage_when_stopping_on_the_error(engine):
 @pytest.fixture
 def smc(monkeypatch):
     """Starts every table by sequential Monte Carlo."""
-
-    def plan(core, table):
-        replicates = Replicates(table)
-        return chain.fit_chain(table, replicates.acceptance, replicates)
-
-    monkeypatch.setattr("gpu_equity.engine.solve.plan_chain", plan)
+    monkeypatch.setattr("gpu_equity.engine.chain_plan.EXACT_STARTS", 2)
 
 
-@pytest.mark.parametrize(
-    "seeds",
-    [
-        12,
-        pytest.param(60, marks=pytest.mark.slow),
-        pytest.param(SEEDS, marks=pytest.mark.exhaustive),
-    ],
-)
-def test_coverage_of_smc_starts(engine, smc, seeds):
-    z, runs = scores(engine, *TABLES["ranges that seldom fit"], seeds, trials=10_000)
+@pytest.mark.parametrize("name", [name for name in TABLES if "range" in name or "move" in name])
+def test_coverage_of_smc_starts(engine, smc, name):
+    z, runs = scores(engine, *TABLES[name], trials=10_000)
     assert {run.starts for run in runs} == {"smc"}
-    assert abs(z).max() < 4.5
-    if seeds == SEEDS:
-        assert_honest(z)
+    assert_honest(z)
 
 
 @pytest.mark.slow
 def test_smc_starts_agree_with_exact_ones_on_omaha(engine, request):
-    ranges, options = ["5%", "10%", "AA", "15%", "30%"], {"game": "plo4", "target_stderr": 5e-4}
+    ranges, options = ["10%", "AA", "15%", "40%"], {"game": "plo4", "target_stderr": 5e-4}
     exact = engine.equity(ranges, seed=1, **options)
     request.getfixturevalue("smc")
     weighted = engine.equity(ranges, seed=1, **options)

@@ -21,6 +21,7 @@ ELEMENTS = {
     np.uint16: "u16",
     np.uint32: "u32",
     np.uint64: "u64",
+    np.float32: "float",
     np.float64: "double",
 }
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gpu_equity.kernels.specs import U64
+from gpu_equity.kernels.launch import WORD_BYTES
+from gpu_equity.kernels.specs.chain import Chain
 from gpu_equity.kernels.specs.table import Table
 
 ATTEMPTS = 512
@@ -12,17 +13,15 @@ ATTEMPTS = 512
 
 
 class Sample(NamedTuple):
-    seed: int
-    groups: int
-    first_group: int
     trials: int
     leg: int
-    redeals: int
-    moves: int
-    warmup: int
-    attempts: int
-    starts: U64 | None
+    chain: Chain
     table: Table
+
+
+def sample_shared_bytes(chain: Chain, table: Table) -> int:
+    """The slots, and the team's counts of eight categories for each seat."""
+    return len(table.ranges) * chain.slot_words * WORD_BYTES + 4 * 8 * table.seats
 
 
 class Attempt(NamedTuple):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import LANES, WORD_BYTES
-from gpu_equity.kernels.specs import U64
+from gpu_equity.kernels.specs import U32, U64
 
 # enum Field. A row of totals is the number of showdowns, and then these for each seat.
 SHARE, ASIDE, WINS, TIES, FIRST_CATEGORY = range(5)
@@ -18,6 +18,8 @@ FIELDS = FIRST_CATEGORY + 9
 
 LANE_BOARDS = 2048
 """The most deals that one lane may tally."""
+FRACTION_BITS = 21
+"""Of a weight's code."""
 
 
 class Range(NamedTuple):
@@ -26,6 +28,12 @@ class Range(NamedTuple):
     weights: NDArray[np.float64] | None = None
     count: int = 0  # type: ignore[assignment]  # hides tuple.count, to match the struct
     uneven: int = 0
+    members: U32 | None = None
+    members_before: U32 | None = None
+    member_codes: U32 | None = None
+    codes: U32 | None = None
+    boosts: U32 | None = None
+    tier_shift: int = 0
 
 
 class Table(NamedTuple):
@@ -41,6 +49,12 @@ def hand_words(game: Game) -> int:
     return 3 + comb(game.hole, 2) // 4
 
 
+def slot_words(game: Game, seats: int, boards: int, codes: bool) -> int:
+    """The smallest ``Slots::stride`` for sampling a table."""
+    optional = 3 if codes else 2 if boards > 1 else int(game.hilo or seats > 16)
+    return hand_words(game) + 4 + optional
+
+
 def showdown_bytes(game: Game, slots: int) -> int:
-    """The shared memory of a ``Showdown``, and of ``Enumerate``'s weights before it."""
-    return slots * (hand_words(game) + 10) * WORD_BYTES + 8 * LANES
+    """The shared memory of ``Enumerate``: its weights, and slots of ``Slots::MOST_WORDS``."""
+    return 8 * LANES + slots * (hand_words(game) + 10) * WORD_BYTES

@@ -22,7 +22,7 @@ struct Enumerate {
         const Tables& tables = *header.tables;
         const u64* row = table.row(unit / units);
         const u64 taken = table.taken(row);
-        const Showdown<K> all(tables, table, team.shared + 2 * LANES);
+        const Showdown<K> all(tables, table, {{team.shared + 2 * LANES}, Slots<K>::MOST_WORDS});
         const Slot<K> spare = all.slot(all.seats);  // a board's slot has words to spare
         constexpr u32 USED = Showdown<K>::RATING, PART = Showdown<K>::ASIDES;
         const u32 width = 1 + all.seats * FIELDS;
@@ -55,7 +55,7 @@ struct Enumerate {
             team.sync();
 
             for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
-                Showdown<K> showdown(tables, table, all.words.first + at);
+                Showdown<K> showdown(tables, table, all.from_lane(at));
                 Slot<K> mine = showdown.slot(showdown.seats);
                 play_runouts(showdown, Deck(mine.cards(USED)), mine[PART]);
             }
@@ -87,7 +87,7 @@ struct Enumerate {
         const Tables& tables = *header.tables;
         const u32 count = (u32)runout_count, lacking = (u32)needs;
         Vec played = splat(0);
-        showdown.clear();
+        showdown.clear(Slots<K>::MOST_WORDS);
         KEEP_LOOP for (u32 slot = 0; slot < table.slots(); slot++) {
             Slot<K> mine = showdown.slot(slot);
             if (slot < showdown.seats) mine.set_hand(tables, mine.cards());
@@ -106,9 +106,9 @@ struct Enumerate {
                 showdown.play(Board(tables, cards, ranks), which, live);
             }
             played += live;
-            if (step % 7 == 0) showdown.carry();
+            if (step % 7 == 0) showdown.carry_to_lanes();
         }
-        showdown.carry();
+        showdown.carry_to_lanes();
         showdown.played() = played;
     }
 };

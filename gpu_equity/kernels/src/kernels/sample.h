@@ -1,144 +1,77 @@
-// Sampling: an exact start, then a Markov chain in every lane.
+// Sampled equity. A unit is one group of chains (poker/chain.h).
 //
-// A unit is a group of LANES streams. It finds one deal of the ranges by rejection, which is an
-// exact draw. Each lane then runs in legs: some moves, fresh cards for the random seats, and a
-// few boards. A move proposes new combos by weight and keeps them if nothing clashes. Moves
-// preserve the true distribution, so every board is an unbiased trial however slowly the chain
-// mixes. Trials within a group are correlated, so errors are taken between groups.
+// Each lane runs in legs: some moves, fresh cards for the random seats, and a few boards. A unit's
+// output is a row of totals and then its StartReport. A group that finds no start plays no trials.
 #pragma once
-#include "poker/showdown.h"
+#include "poker/chain.h"
 
 struct Sample {
+    static constexpr u32 COUNTED = CATEGORIES - 1;  // the best category is what the others leave
+
     Header header;
-    u64 seed;
-    u64 groups;         // units a row
-    u64 first_group;    // the number of each row's first group
-    u64 trials;         // a row, spread evenly over its groups
-    u64 leg;            // deals of the board between moves
-    u64 redeals;        // moves a leg that replace every range's combo
-    u64 moves;          // moves a leg and a range that replace one combo
-    u64 warmup;         // legs of moves alone, to spread out lanes that share a start
-    u64 attempts;       // at a start. A group that finds none reports no trials
-    const u64* starts;  // [group][slot][lane], to be used instead
+    u64 trials;  // per row, spread evenly over its groups
+    u64 leg;     // deals of the board between moves
+    Chain chain;
     Table table;
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        const u64* row = table.row(unit / groups);
-        u64 group = unit % groups, key = stream_key(seed, table.number(row), first_group + group);
-        u32 share = (u32)(trials / groups + (group < trials % groups));
-        u32 start = 0;
-        if (!starts && !find_start(key, table.taken(row), team, start)) return;
+        const Tables& tables = *header.tables;
+        const u64* row = table.row(unit / chain.groups);
+        const u64 key = chain.key(table, row, unit);
+        const u32 share = (u32)(trials / chain.groups + (unit % chain.groups < trials % chain.groups));
+        const u32 seats = (u32)table.seats, width = 1 + seats * FIELDS;
+        u64* out = (u64*)header.out + (unit - header.first) * (width + StartReport::WORDS);
 
-        for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
-            Showdown<K> showdown(*header.tables, table, team.shared + at);
-            Vec lane = at + lane_numbers();
-            showdown.clear();
-            showdown.played() = (share + LANES - 1 - lane) / LANES;
-            if (at >= share) continue;
+        const StartReport report = chain.start<K>(tables, table, row, key, share < LANES ? share + !share : LANES, team);
+        if (team.rank == 0) report.write(out + width);
+        if (report.fraction == 0 || !share) return;
 
-            Cards used = Cards::same(table.taken(row));
-            auto keep = [&](u32 slot, Cards combo) { showdown.slot(slot).set_cards(combo); };
-            if (starts) {
-                for (u32 slot = 0; slot < table.slots(); slot++) {
-                    Cards combo = Cards::at(starts + (group * table.slots() + slot) * LANES, lane);
-                    used = used | combo;
-                    keep(slot, combo);
-                }
-            } else {
-                table.attempt(key, splat(start), used, keep);
-            }
-            stream<K>(showdown, row, Random(key, lane), used, (share + LANES - 1) / LANES);
+        // The categories are counted for the whole team, after the slots' words.
+        const Showdown<K> all(tables, table, chain.slots<K>(team));
+        u32* categories = all.slot(table.slots()).first;
+        for (u32 i = team.rank; i < seats * COUNTED; i += Team::SIZE) categories[i] = 0;
+        team.sync();
+        const bool aside = Pot<K>(tables).has_aside(seats);
+        KEEP_LOOP for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
+            const Showdown<K> showdown(tables, table, all.from_lane(at));
+            showdown.clear(Slots<K>::ASIDES + aside);
+            showdown.played() = (share + LANES - 1 - at - lane_numbers()) / LANES;
+            if (at - team.rank >= share) continue;
+            stream<K>(showdown, row, Random(key, at + lane_numbers()), (share + LANES - 1) / LANES, categories, team);
         }
 
         team.sync();
-        Showdown<K> showdown(*header.tables, table, team.shared);
-        u32 width = 1 + showdown.seats * FIELDS;
-        u64* out = (u64*)header.out + (unit - header.first) * width;
-        for (u32 i = team.rank; i < width; i += Team::SIZE) out[i] = showdown.total(i, SumOfLanes());
+        if (team.rank == 0) out[0] = share;
+        KEEP_LOOP for (u32 i = team.rank; i < seats * FIRST_CATEGORY; i += Team::SIZE) {
+            const u32 field = i % FIRST_CATEGORY, index = 1 + i / FIRST_CATEGORY * FIELDS + field;
+            if (field != ASIDE || aside) out[index] = all.total(index, SumOfLanes());
+        }
+        KEEP_LOOP for (u32 seat = team.rank; seat < seats; seat += Team::SIZE) {
+            u64* mine = out + 1 + seat * FIELDS + FIRST_CATEGORY;
+            u32 rest = share * all.boards;
+            UNROLL for (u32 c = 0; c < COUNTED; c++) rest -= mine[c] = categories[seat * COUNTED + c];
+            mine[COUNTED] = rest;
+        }
     }
 
   private:
-    FN bool find_start(u64 key, u64 taken, const Team& team, u32& start) const {
-        for (u32 first = 0; first < attempts; first += Team::SPAN) {
-            Cards used = Cards::same(taken);
-            Vec attempt = first + team.rank + lane_numbers();
-            if (u32 found = team.ballot(table.attempt(key, attempt, used, [](u32, Cards) {}) == 0)) {
-                start = first + lowest_bit(found);
-                return true;
-            }
-        }
-        return false;
-    }
-
     template <int K>
-    FN void move(const Showdown<K>& showdown, Cards taken, Random& random, Cards& used) const {
-        constexpr u32 PROPOSED = Showdown<K>::RATING;  // two words that are free between boards
-        u32 slots = table.slots();
-        KEEP_LOOP for (u32 i = 0; i < (u32)redeals; i++) {
-            Cards proposed = taken;
-            Vec clash = splat(0);
-            KEEP_LOOP for (u32 slot = 0; slot < slots; slot++) {
-                if (!table.ranges[slot].count) continue;
-                Cards combo;
-                clash |= propose(table.ranges[slot], random, combo);
-                clash |= combo.shared_with(proposed);
-                proposed = proposed | combo;
-                showdown.slot(slot).set_cards(combo, PROPOSED);
-            }
-            KEEP_LOOP for (u32 slot = 0; slot < slots; slot++) {
-                Slot<K> mine = showdown.slot(slot);
-                if (!table.ranges[slot].count) continue;
-                mine.set_cards(pick(clash == 0, mine.cards(PROPOSED), mine.cards()));
-            }
-            used = pick(clash == 0, proposed, used);
-        }
-        KEEP_LOOP for (u32 slot = 0; slot < slots && moves; slot++) {
-            const Range range = table.ranges[slot];
-            if (!range.count) continue;
-            Cards held = showdown.slot(slot).cards(), others = used ^ held;
-            for (u32 i = 0; i < (u32)moves; i++) {
-                Cards combo;
-                Vec clash = propose(range, random, combo);
-                held = pick((clash | combo.shared_with(others)) == 0, combo, held);
-            }
-            showdown.slot(slot).set_cards(held);
-            used = others | held;
-        }
-    }
-
-    static FN Vec propose(const Range& range, Random& random, Cards& combo) {
-        Vec first = random.next();
-        return range.draw(first, range.aliases ? random.next() : first, combo);
-    }
-
-    // The cards that a slot holds before any are dealt at random.
-    FN u32 held(const u64* row, u32 slot) const {
-        return count_bits(table.ranges[slot].count ? table.ranges[slot].combos[0] : row[slot]);
-    }
-
-    template <int K>
-    FN void stream(const Showdown<K>& showdown, const u64* row, Random random, Cards used,
-                   u32 length) const {
+    FN void stream(const Showdown<K>& showdown, const u64* row, Random random, u32 length, u32* categories,
+                   const Team& team) const {
         const Tables& tables = *header.tables;
         const u32 seats = showdown.seats;
-        const Cards taken = Cards::same(table.taken(row));
-        u32 undealt = 52 - count_bits(row[table.slots()]);
-        for (u32 slot = 0; slot < table.slots(); slot++) undealt -= held(row, slot);
-        const u32 first_needs = 5 - held(row, seats);
-        const u32 second_needs = showdown.boards > 1 ? 5 - held(row, seats + 1) : 0;
+        const u32 first_needs = 5 - table.held(row, seats);
+        const u32 second_needs = showdown.boards > 1 ? 5 - table.held(row, seats + 1) : 0;
+        Mover<K> mover(tables, table, chain.moves, showdown, row);
 
-        KEEP_LOOP for (u32 done = 0, idle = (u32)warmup; done < length;) {
-            move(showdown, taken, random, used);
-            if (idle) {
-                idle--;
-                continue;
-            }
+        KEEP_LOOP for (u32 done = 0, carried = 0, step = 0; done < length;) {
+            if (done) mover.move(step++, random);
 
             // Random seats take no part in the chain: every deal of the ranges leaves them
             // equally many hands.
-            Cards dealt = used;
-            u32 size = undealt;
+            Cards dealt = mover.used;
+            u32 size = mover.undealt;
             KEEP_LOOP for (u32 slot = 0; slot < table.slots(); slot++) {
                 Slot<K> mine = showdown.slot(slot);
                 bool ranged = table.ranges[slot].count;
@@ -172,7 +105,15 @@ struct Sample {
                     deck = Deck(dealt | cards);
                 }
             }
-            showdown.carry();
+
+            if (done < length && (done - carried + (u32)leg) * showdown.boards <= 15) continue;
+            carried = done;
+            showdown.carry([&](u32 seat, u32 c, Vec counts) {
+                const u32 both = team.sum_span(counts);
+                if (team.rank) return;
+                categories[seat * COUNTED + c] += both & 0xffff;
+                categories[seat * COUNTED + c + 4] += both >> 16;
+            });
         }
     }
 };
@@ -183,7 +124,7 @@ struct Attempt {
 
     Header header;
     u64 seed;
-    u64 groups;  // units a row
+    u64 groups;  // units per row
     Table table;
 
     template <int K>

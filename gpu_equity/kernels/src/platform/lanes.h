@@ -1,8 +1,8 @@
 // The only file that knows which machine it is compiled for.
 //
 // A `Vec` holds one 32-bit value for each of WIDTH lanes: 16 with AVX-512, 8 with AVX2, and 1 in
-// portable code and in a CUDA thread. Kernels treat every lane alike and use integer arithmetic
-// only, so that each width gives the same bits.
+// portable code and in a CUDA thread. A `Real` holds as many floats. Kernels treat every lane alike
+// and add floats in a fixed order, so that each width gives the same bits.
 #pragma once
 
 typedef unsigned char u8;
@@ -14,10 +14,12 @@ typedef unsigned long long u64;
 #define FN __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
 #define KEEP_LOOP _Pragma("unroll 1")
+#define UNROLL_BY_4 _Pragma("unroll 4")
 #else
 #define FN inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 64")
 #define KEEP_LOOP
+#define UNROLL_BY_4 _Pragma("GCC unroll 4")
 #endif
 
 #ifdef ON_DEVICE
@@ -40,6 +42,22 @@ FN T* in_global(T* address) {
     return address;
 }
 
+#ifdef __CUDACC__
+FN float as_real(u32 bits) { return __uint_as_float(bits); }
+FN u32 as_bits(float x) { return __float_as_uint(x); }
+FN u64 as_bits(double x) { return __double_as_longlong(x); }
+#else
+template <class To, class From>
+FN To same_bits(From from) {
+    To to;
+    __builtin_memcpy(&to, &from, sizeof to);
+    return to;
+}
+FN float as_real(u32 bits) { return same_bits<float>(bits); }
+FN u32 as_bits(float x) { return same_bits<u32>(x); }
+FN u64 as_bits(double x) { return same_bits<u64>(x); }
+#endif
+
 #if defined(LANES_AVX512) || defined(LANES_AVX2)
 
 #ifdef LANES_AVX512
@@ -54,6 +72,7 @@ typedef __m256i Raw;
 
 typedef u32 Vec __attribute__((vector_size(4 * WIDTH)));
 typedef int Mask __attribute__((vector_size(4 * WIDTH)));
+typedef float Real __attribute__((vector_size(4 * WIDTH)));
 
 FN Vec splat(u32 x) { return Vec{} + x; }
 
@@ -70,6 +89,20 @@ FN Vec lane_numbers() { return Vec{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
 FN u32 lane_bits(Mask m) { return _mm512_movepi32_mask((Raw)m); }
 FN Vec lookup16(const u32* table, Vec i) {
     return (Vec)_mm512_permutexvar_epi32((Raw)i, (Raw)load(table));
+}
+FN Vec lookup32(const u32* table, Vec i) {
+    return (Vec)_mm512_permutex2var_epi32((Raw)load(table), (Raw)i, (Raw)load(table + 16));
+}
+FN Vec lookup64(const u32* table, Vec i) { return i < 32 ? lookup32(table, i) : lookup32(table + 32, i); }
+FN u32 sum_of_lanes(Vec x) { return _mm512_reduce_add_epi32((Raw)x); }
+FN void split_halves(Raw first, Raw second, Vec& low, Vec& high) {
+    low = (Vec)_mm512_permutex2var_epi32(first, (Raw)(2 * lane_numbers()), second);
+    high = (Vec)_mm512_permutex2var_epi32(first, (Raw)(2 * lane_numbers() + 1), second);
+}
+FN void gather_halves(const u64* table, Vec i, Vec& low, Vec& high) {
+    __m256i first = _mm512_castsi512_si256((Raw)i), second = _mm512_extracti64x4_epi64((Raw)i, 1);
+    split_halves(_mm512_mask_i32gather_epi64(Raw{}, 0xff, first, table, 8),
+                 _mm512_mask_i32gather_epi64(Raw{}, 0xff, second, table, 8), low, high);
 }
 template <int SCALE>
 FN Vec gather_words(const void* table, Vec i) {
@@ -88,28 +121,29 @@ template <int SCALE>
 FN Vec gather_words(const void* table, Vec i) {
     return (Vec)_mm256_i32gather_epi32((const int*)table, (Raw)i, SCALE);
 }
+FN Vec lookup32(const u32* table, Vec i) { return gather_words<4>(table, i); }
+FN Vec lookup64(const u32* table, Vec i) { return gather_words<4>(table, i); }
+FN u32 sum_of_lanes(Vec x) { return ((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7])); }
+FN void split_halves(Raw first, Raw second, Vec& low, Vec& high) {
+    low = (Vec)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps((__m256)first, (__m256)second, 0x88), 0xd8);
+    high = (Vec)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps((__m256)first, (__m256)second, 0xdd), 0xd8);
+}
+FN void gather_halves(const u64* table, Vec i, Vec& low, Vec& high) {
+    const long long* from = (const long long*)table;
+    split_halves(_mm256_i32gather_epi64(from, _mm256_castsi256_si128((Raw)i), 8),
+                 _mm256_i32gather_epi64(from, _mm256_extracti128_si256((Raw)i, 1), 8), low, high);
+}
 FN Vec blend_odd(Raw even, Raw odd) { return (Vec)_mm256_blend_epi32(even, odd, 0xaa); }
 #endif
 
 // These read four bytes a lane, so narrower tables need padding after their last entry.
 FN Vec gather(const u32* table, Vec i) { return gather_words<4>(table, i); }
+FN Vec gather_written(const u32* table, Vec i) { return gather(table, i); }
 FN Vec gather(const u16* table, Vec i) { return gather_words<2>(table, i) & 0xffff; }
 FN Vec gather(const u8* table, Vec i) { return gather_words<1>(table, i) & 0xff; }
 
-FN void gather_halves(const u64* table, Vec i, Vec& low, Vec& high) {
-    low = gather_words<8>(table, i);
-    high = gather_words<8>((const u32*)table + 1, i);
-}
-
 FN void load_halves(const u64* from, Vec& low, Vec& high) {
-    Vec first = load((const u32*)from), second = load((const u32*)from + WIDTH);
-#ifdef LANES_AVX512
-    low = (Vec)_mm512_permutex2var_epi32((Raw)first, (Raw)(2 * lane_numbers()), (Raw)second);
-    high = (Vec)_mm512_permutex2var_epi32((Raw)first, (Raw)(2 * lane_numbers() + 1), (Raw)second);
-#else
-    low = (Vec)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps((__m256)first, (__m256)second, 0x88), 0xd8);
-    high = (Vec)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps((__m256)first, (__m256)second, 0xdd), 0xd8);
-#endif
+    split_halves((Raw)load((const u32*)from), (Raw)load((const u32*)from + WIDTH), low, high);
 }
 
 // The four bytes from byte i on.
@@ -134,11 +168,16 @@ FN Vec bit_position(Vec bits) { return ((Vec)SIMD(cvtepi32_ps)((Raw)bits) >> 23)
 FN bool any(Mask m) { return lane_bits(m) != 0; }
 FN Vec pick(Mask m, Vec yes, Vec no) { return m ? yes : no; }
 
+FN Real as_real(Vec bits) { return (Real)bits; }
+FN Vec as_bits(Real x) { return (Vec)x; }
+FN Real to_real(Vec below_2_31) { return (Real)SIMD(cvtepi32_ps)((Raw)below_2_31); }
+
 #else
 
 constexpr u32 WIDTH = 1;
 typedef u32 Vec;
 typedef bool Mask;
+typedef float Real;
 
 FN Vec splat(u32 x) { return x; }
 FN Vec load(const u32* from) { return *from; }
@@ -154,6 +193,11 @@ FN T read_constant(const T* from) {
     return *from;
 #endif
 }
+
+// For any memory, also that which the kernel writes.
+FN Vec gather_written(const u32* table, Vec i) { return table[i]; }
+FN Vec lookup32(const u32* table, Vec i) { return table[i]; }
+FN Vec lookup64(const u32* table, Vec i) { return table[i]; }
 
 // Tables and arguments only: on a GPU these go through the read-only path.
 FN Vec lookup16(const u32* table, Vec i) { return read_constant(table + (i & 15)); }
@@ -179,6 +223,9 @@ FN Vec bit_or_none(Vec n) { return (u32)(n < 32) << (n & 31); }
 FN Vec multiply_high(Vec a, u32 b) { return (u32)((u64)a * b >> 32); }
 FN Vec bit_position(Vec bits) { return highest_bit(bits | 1); }
 
+FN u32 sum_of_lanes(Vec x) { return x; }
+FN Real to_real(Vec below_2_31) { return (float)(int)below_2_31; }
+
 // A guard for rare work, which must do no harm to lanes that don't need it.
 FN bool any(Mask m) { return m; }
 
@@ -192,6 +239,8 @@ FN Vec pick(Mask m, Vec yes, Vec no) { return no ^ ((yes ^ no) & (0u - m)); }
 #endif
 
 FN Vec when(Mask m, Vec v) { return pick(m, v, splat(0)); }
+FN Real pick_real(Mask m, Real yes, Real no) { return as_real(pick(m, as_bits(yes), as_bits(no))); }
+FN Real splat_real(float x) { return as_real(splat(as_bits(x))); }
 FN Vec one_if(Mask m) { return when(m, splat(1)); }
 FN Vec larger(Vec a, Vec b) { return a > b ? a : b; }
 FN Vec smaller(Vec a, Vec b) { return a < b ? a : b; }

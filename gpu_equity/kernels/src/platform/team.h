@@ -18,12 +18,20 @@ struct Team {
     static constexpr u32 SIZE = LANES, SPAN = LANES;
     static constexpr u32 STRIDE = LANES + 1;  // rows and columns both avoid bank conflicts
 
-    // Every thread of the team must reach these four together.
+    // Every thread of the team must reach these five together.
     FN void sync() const { __syncwarp(); }
     FN u32 ballot(Mask m) const { return __ballot_sync(0xffffffffu, m); }
     FN u64 sum(u64 x) const {
         UNROLL for (int step = 16; step; step >>= 1) x += __shfl_xor_sync(0xffffffffu, x, step);
         return x;
+    }
+    FN u32 sum_span(Vec x) const {
+#if __CUDA_ARCH__ >= 800
+        return __reduce_add_sync(0xffffffffu, x);
+#else
+        UNROLL for (int step = 16; step; step >>= 1) x += __shfl_xor_sync(0xffffffffu, x, step);
+        return x;
+#endif
     }
     // Gives `total` plus the earlier threads' x, and then adds every thread's x to `total`.
     FN u32 running_sum(u32 x, u32& total) const {
@@ -37,6 +45,12 @@ struct Team {
         return before;
     }
 
+    // Calls visit(lane, how many set bits are below it) for each set bit, on that lane's thread.
+    template <class Visit>
+    FN void each_bit(u32 bits, Visit visit) const {
+        if (bits >> rank & 1) visit(rank, count_bits(bits & ((1u << rank) - 1)));
+    }
+
     // For memory that other lanes, or other teams of the launch, also change. A 64-bit sum must
     // not be in shared memory, which has no instruction for it.
     static FN u64 add(u64& to, u64 amount) { return atomicAdd(in_global(&to), amount); }
@@ -48,12 +62,22 @@ struct Team {
     FN void sync() const {}
     FN u32 ballot(Mask m) const { return lane_bits(m); }
     FN u64 sum(u64 x) const { return x; }
+    FN u32 sum_span(Vec x) const { return sum_of_lanes(x); }
     FN u32 running_sum(u32 x, u32& total) const { return (total += x) - x; }
+
+    template <class Visit>
+    FN void each_bit(u32 bits, Visit visit) const {
+        for (u32 below = 0; bits; bits &= bits - 1) visit(lowest_bit(bits), below++);
+    }
 
     template <class T>
     static FN T add(T& to, T amount) { return (to += amount) - amount; }
     static FN void set_bits(u32& in, u32 bits) { in |= bits; }
 #endif
+
+    // A thread holds a value for each of its lanes as `Vec values[PARTS]`. Part p starts at lane(p).
+    static constexpr u32 PARTS = LANES / SPAN;
+    FN u32 lane(u32 part) const { return rank + part * SPAN; }
 };
 
 // Words that belong to some lanes, in shared memory: an array that may be indexed at run time

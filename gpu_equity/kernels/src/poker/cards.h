@@ -77,10 +77,24 @@ struct Deck {
         Vec shift = when(in_second, splat(16));
         Vec ranks = pick(in_hi, cards.hi, cards.lo) >> shift & SUIT_RANKS;
         Vec place = n - pick(in_second, second_suit, when(in_hi, before_hearts));
-        Vec rank = gather(tables.nth_rank, (ranks << 4) + place);
+        Vec rank = nth_rank(tables, ranks, place);
         Vec bit = splat(1) << (rank + shift);
         to.lo |= pick(in_hi, splat(0), bit);
         to.hi |= when(in_hi, bit);
         return rank;
+    }
+
+  private:
+    // A GPU counts bits in one instruction, and serves scattered reads slowly.
+    static FN Vec nth_rank(const Tables& tables, Vec ranks, Vec n) {
+#ifdef ON_DEVICE
+        u32 rank = 0;
+        UNROLL for (u32 step = 8; step; step >>= 1) {
+            rank += __popc(ranks & ((1u << (rank + step)) - 1)) <= n ? step : 0;
+        }
+        return rank;
+#else
+        return gather(tables.nth_rank, (ranks << 4) + n);
+#endif
     }
 };

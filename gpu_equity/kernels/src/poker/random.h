@@ -31,6 +31,8 @@ FN void threefry(u64 key, Vec& a, Vec& b) {
 struct Random {
     Vec s0, s1, s2, s3;
 
+    Random() = default;
+
     FN Random(u64 key, Vec lane) : s0(lane), s1(splat(~0u)), s2(lane), s3(splat(~1u)) {
         threefry(key, s0, s1);
         threefry(key, s2, s3);  // another counter, so the state cannot be all zeros

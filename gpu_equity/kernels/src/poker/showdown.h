@@ -42,37 +42,50 @@ struct Slot : Words {
     }
 };
 
+// The slots of a team's lanes. The words that only some tables need come last, so that the others
+// can leave them out with a smaller `stride`: on a GPU, shared memory limits the number of warps.
+template <int K>
+struct Slots {
+    enum : u32 {
+        RATING = Slot<K>::HAND_END,
+        SHARES,
+        OUTCOMES,  // wins | ties << 16
+        RECENT,    // a nibble for each category but the best
+        ASIDES,    // in hi-lo, and with more than 16 seats
+        WON,       // on the first of two boards
+        CODE,      // sampling a tight table with weights: the code of the combo's weight
+        COUNTS = CODE,  // enumerating: 16 bits each; categories c and c + 4 are in word c
+        MOST_WORDS = COUNTS + 4,
+    };
+
+    Words words;
+    u32 stride;
+
+    FN Slot<K> slot(u32 index) const { return {words.from(index * stride)}; }
+    FN Slots from_lane(u32 lane) const { return {{words.first + lane}, stride}; }
+};
+
 // A lane may play at most 4,096 boards between `clear` and `total`, and 15 between calls of
 // `carry`: 32-bit shares and narrow counters make a showdown cost a few additions a seat.
 template <int K>
-struct Showdown {
-    enum : u32 {
-        RATING = Slot<K>::HAND_END,
-        WON,       // on the first of two boards
-        SHARES,
-        ASIDES,
-        OUTCOMES,  // wins | ties << 16
-        RECENT,    // a nibble for each category but the best
-        COUNTS,    // 16 bits each: categories c and c + 4 are in word c
-        SLOT_WORDS = COUNTS + 4,
-    };
+struct Showdown : Slots<K> {
+    using Slots<K>::slot, Slots<K>::RATING, Slots<K>::SHARES, Slots<K>::OUTCOMES, Slots<K>::RECENT,
+        Slots<K>::ASIDES, Slots<K>::WON, Slots<K>::COUNTS;
 
     const Tables& tables;
-    Words words;
     u32 seats, boards, eligible;
 
-    FN Showdown(const Tables& tables, const Table& table, u32* first)
-        : tables(tables), words{first}, seats((u32)table.seats), boards((u32)table.boards),
+    FN Showdown(const Tables& tables, const Table& table, Slots<K> slots)
+        : Slots<K>(slots), tables(tables), seats((u32)table.seats), boards((u32)table.boards),
           eligible((u32)table.eligible) {}
 
-    FN Slot<K> slot(u32 index) const { return {words.from(index * SLOT_WORDS)}; }
-
     // The first board's slot has no tallies, so it keeps each lane's number of showdowns.
-    FN Vec& played() const { return slot(seats)[SHARES]; }
+    FN Vec& played() const { return slot(seats)[OUTCOMES]; }
 
-    FN void clear() const {
+    // Sets each seat's words from SHARES up to `end` to 0.
+    FN void clear(u32 end) const {
         for (u32 seat = 0; seat < seats; seat++) {
-            UNROLL for (u32 word = SHARES; word < SLOT_WORDS; word++) slot(seat)[word] = splat(0);
+            for (u32 word = SHARES; word < end; word++) slot(seat)[word] = splat(0);
         }
     }
 
@@ -104,20 +117,25 @@ struct Showdown {
         }
     }
 
-    FN void carry() const {
+    // Empties RECENT. `add(seat, c, counts)` gets the counts of categories c and c + 4, by halves.
+    template <class Add>
+    FN void carry(Add add) const {
         KEEP_LOOP for (u32 seat = 0; seat < seats; seat++) {
-            Slot<K> mine = slot(seat);
-            Vec recent = mine[RECENT];
-            UNROLL for (u32 c = 0; c < 4; c++) mine[COUNTS + c] += recent >> 4 * c & 0x000f000f;
-            mine[RECENT] = splat(0);
+            Vec recent = slot(seat)[RECENT];
+            UNROLL for (u32 c = 0; c < 4; c++) add(seat, c, recent >> 4 * c & 0x000f000f);
+            slot(seat)[RECENT] = splat(0);
         }
     }
 
+    FN void carry_to_lanes() const {
+        carry([&](u32 seat, u32 c, Vec counts) { slot(seat)[COUNTS + c] += counts; });
+    }
+
     // Figure number `index` of the output row, over all lanes. `sum` is given a function from a
-    // lane to its count. This needs the view of lane 0.
+    // lane to its count. This needs the view of lane 0 and, for the categories, `carry_to_lanes`.
     template <class Sum>
     FN auto total(u32 index, Sum sum) const {
-        const u32* played = &slot(seats).of_lane(SHARES, 0);
+        const u32* played = &slot(seats).of_lane(OUTCOMES, 0);
         if (index == 0) return sum([&](u32 lane) { return played[lane]; });
         Slot<K> mine = slot((index - 1) / FIELDS);
         u32 field = (index - 1) % FIELDS, category = field - FIRST_CATEGORY;
@@ -128,7 +146,7 @@ struct Showdown {
                 return played[lane] * boards - (rest & 0xffff) - (rest >> 16);
             });
         }
-        u32 word = field < WINS ? SHARES + field : field <= TIES ? OUTCOMES : COUNTS + category % 4;
+        u32 word = field == SHARE ? SHARES : field == ASIDE ? ASIDES : field <= TIES ? OUTCOMES : COUNTS + category % 4;
         u32 shift = field == TIES || (field > TIES && category >= 4) ? 16 : 0;
         u32 keep = field < WINS ? ~0u : 0xffff;
         const u32* counts = &mine.of_lane(word, 0);

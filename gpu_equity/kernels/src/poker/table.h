@@ -11,16 +11,46 @@ struct Range {
     u64 count;              // 0 if the slot has no range
     u64 uneven;             // 2^32 modulo count
 
+    // The rest is for tight tables; engine/tight_range.py builds it. A weight's code is bits 31 to
+    // 62 of the double, with the largest weight scaled to 1 or more and less than 2.
+    const u32* members;         // a bit for each possible hand, by hand_number(); not for boards
+    const u32* members_before;  // if weighted: the set bits in the earlier words
+    const u32* member_codes;    // if weighted: in the order of the set bits
+    const u32* codes;           // if weighted: in the order of `combos`
+    const u32* boosts;          // if any is not 0: `aliases` draws tier t 2^boosts[t] times too often
+    u64 tier_shift;             // a tier holds the weights of 2^tier_shift exponents
+
+    static constexpr u32 FRACTION_BITS = 21, CODE_OF_ONE = 1023u << FRACTION_BITS;
+
     // Draws a combo by weight from two random words, and gives 0 unless the draw is void.
     // Voiding the few words that 2^32 has beyond a multiple of `count` makes all equally likely.
-    FN Vec draw(Vec first, Vec second, Cards& combo) const {
-        Vec index = multiply_high(first, (u32)count);
+    FN Vec draw(Vec first, Vec second, Cards& combo, Vec& index) const {
+        index = multiply_high(first, (u32)count);
         if (aliases) {
             Cards alias = Cards::at(aliases, index);
             index = pick(second < alias.lo, index, alias.hi);
         }
         combo = Cards::at(combos, index);
         return one_if(first * (u32)count < (u32)uneven);
+    }
+
+    FN Vec draw(Random& random, Cards& combo, Vec& index) const {
+        Vec first = random.next();
+        return draw(first, aliases ? random.next() : first, combo, index);
+    }
+
+    // The code of a hand's weight, or 0 if the hand is not in the range.
+    FN Vec code_of(Vec hand_number) const {
+        Vec word = gather(members, hand_number >> 5), bit = splat(1) << (hand_number & 31);
+        Mask member = (word & bit) != 0;
+        if (!codes) return when(member, splat(CODE_OF_ONE));
+        Vec halves = count_bits_by_half(word & (bit - 1));
+        Vec place = gather(members_before, hand_number >> 5) + (halves & 0xffff) + (halves >> 16);
+        return when(member, gather(member_codes, when(member, place)));
+    }
+
+    FN Vec boost(Vec code) const {
+        return lookup16(boosts, smaller((1023 - (code >> FRACTION_BITS)) >> (u32)tier_shift, splat(15)));
     }
 };
 
@@ -34,6 +64,18 @@ struct Table {
     FN u32 slots() const { return (u32)(seats + boards); }
     FN const u64* row(u64 index) const { return known + index * (slots() + 2); }
     FN u64 number(const u64* row) const { return row[slots() + 1]; }
+
+    // The cards that a slot holds before any are dealt at random.
+    FN u32 held(const u64* row, u32 slot) const {
+        return count_bits(ranges[slot].count ? ranges[slot].combos[0] : row[slot]);
+    }
+
+    // The cards left once the known ones and the ranges' are dealt.
+    FN u32 undealt(const u64* row) const {
+        u32 left = 52 - count_bits(row[slots()]);
+        for (u32 slot = 0; slot < slots(); slot++) left -= held(row, slot);
+        return left;
+    }
 
     FN u64 taken(const u64* row) const {
         u64 cards = 0;
@@ -51,7 +93,8 @@ struct Table {
             Vec first = attempt, second = splat(slot);
             threefry(key, first, second);
             Cards combo;
-            clash |= ranges[slot].draw(first, second, combo);
+            Vec index;
+            clash |= ranges[slot].draw(first, second, combo, index);
             clash |= combo.shared_with(used);
             used = used | combo;
             keep(slot, combo);
