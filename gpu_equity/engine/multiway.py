@@ -143,6 +143,7 @@ class MultiwaySweep:
         """One whole board of each suit class, and the weight of those that it stands for."""
         table = self._table
         starts = table.board.combos or Combos(np.zeros(1, np.uint64))
+        checkpoint()
         runouts = subsets(table.free_cards(), table.board.needs)
         step, masks, weights = max(1, _BLOCK // len(runouts)), [], []
         for first, at in product(range(0, starts.count, step), range(0, len(runouts), _BLOCK)):
@@ -156,7 +157,9 @@ class MultiwaySweep:
             if starts.weights is not None:
                 kept = np.isin(boards, leaders)
                 weights[-1] *= starts.weights[first + np.nonzero(fits)[0][kept]]
-        return resident(np.concatenate(masks)), resident(np.concatenate(weights))
+        every_board = resident(np.concatenate(masks))
+        checkpoint()
+        return every_board, resident(np.concatenate(weights))
 
     def _figures(
         self,
@@ -196,9 +199,8 @@ class MultiwaySweep:
         boards: _Boards,
     ) -> Launch:
         listed = [self._hands[seat] for seat in roles.listed]
-        heroes = listed[0].masks
-        others = np.setdiff1d(np.concatenate([each.masks for each in listed[1:] + summed]), heroes)
-        combos = np.concatenate([heroes, others])
+        every = np.concatenate([hands.masks for hands in listed + summed]).tolist()
+        combos = np.array(list(dict.fromkeys(every)), np.uint64)
 
         one, other = (int(np.bitwise_or.reduce(hands.masks)) for hands in summed)
         order = [*cards_in(one & other), *cards_in(one ^ other), *cards_in(~(one | other))]
@@ -252,7 +254,7 @@ class MultiwaySweep:
             (spec.FIGURES,),
             np.float64,
             shared=spec.SHARED_BYTES,
-            scratch=spec.scratch_bytes(len(heroes), len(combos), width),
+            scratch=spec.scratch_bytes(listed[0].count, len(combos), width),
         )
 
 

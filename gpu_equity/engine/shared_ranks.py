@@ -244,16 +244,20 @@ class SharedRanks:
 
 
 def _holdings_of(combos: Combos) -> _Holdings:
+    checkpoint()
     masks = combos.masks
     pairs = masks - (masks >> np.uint64(1) & np.uint64(0x5555_5555_5555_5555))
     twos = np.uint64(0x3333_3333_3333_3333)
     copies = (pairs & twos) + (pairs >> np.uint64(2) & twos)  # of each rank, a nibble each
+    checkpoint()
     order = np.argsort(copies, kind="stable")
     checkpoint()
     ranks = np.cumsum(np.diff(copies[order], prepend=copies[order[0]]) != 0)
     masks = np.asarray(combos.for_kernels)[order]
     codes = ranks << 13 | (masks >> _SUIT_SHIFTS & np.uint64(0x1FFF)).astype(np.int64)
+    checkpoint()
     distinct = np.sort(codes, axis=None)
+    checkpoint()
     distinct = distinct[np.diff(distinct, prepend=-1) != 0]
     patterns = np.empty_like(codes)
     for suit in range(4):
