@@ -221,7 +221,7 @@ class MultiwaySweep:
         seats = roles.summed + roles.listed
         pieces, count = roles.pieces, len(boards[0])
         # Boards share a unit only while that leaves enough units for a GPU.
-        passes = max(1, min(int(_UNIT_COST / roles.board_cost), 4 + count // 4096))
+        passes = max(1, min(int(_UNIT_COST / roles.board_cost), 8 + count // 4096))
         piece_size = -(-roles.deals // pieces)
         pieces = -(-roles.deals // piece_size)
         arguments = spec.Multiway(
@@ -254,7 +254,7 @@ class MultiwaySweep:
             (spec.FIGURES,),
             np.float64,
             shared=spec.SHARED_BYTES,
-            scratch=spec.scratch_bytes(listed[0].count, len(combos), width),
+            scratch=spec.scratch_bytes(listed[0].count, width),
         )
 
 

@@ -16,6 +16,7 @@ COLUMNS = 52
 DOUBLE_LANES = 4
 SHARED_BYTES = 8 * FIGURES * LANES + 8 * 320
 
+_MOST_COMBOS = 1344
 _MOST_STRENGTHS = 91 + 56  # on one board: the pairs of ranks, and the holdings in a flush suit
 
 
@@ -43,8 +44,7 @@ class Multiway(NamedTuple):
     listed_weights: NDArray[np.float64]
 
 
-def scratch_bytes(heroes: int, combos: int, width: int) -> int:
+def scratch_bytes(heroes: int, width: int) -> int:
     """The scratch memory of ``Multiway``."""
     levels = 2 * min(heroes, _MOST_STRENGTHS) + 1
-    keys = 4 * LANES * -(-combos // LANES)
-    return 8 * COLUMNS * COLUMNS + keys + 8 * levels * 3 * (width + DOUBLE_LANES)
+    return 8 * COLUMNS * COLUMNS + 4 * _MOST_COMBOS + 8 * levels * 3 * (width + DOUBLE_LANES)

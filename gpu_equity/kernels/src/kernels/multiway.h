@@ -37,7 +37,7 @@ struct Multiway {
     const u32* listed_pairs;
     const double* listed_weights;
 
-    static constexpr u32 COLUMNS = 52;
+    static constexpr u32 COLUMNS = 52, MOST_COMBOS = 1344;  // 1,326, in whole teams
     static constexpr u32 KEY_WORDS = 320;  // a bit for each key, those of fewer than five cards too
     enum Sum : u32 { A, B, BOTH, SUMS };
     // GROSS is what MASS would be with nothing subtracted, and so bounds the rounding error.
@@ -45,13 +45,14 @@ struct Multiway {
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        Memory memory(team, (u32)combo_count, (u32)width);
+        Memory memory(team, (u32)width);
         KEEP_LOOP for (u32 i = team.rank; i < FIGURES * LANES; i += Team::SIZE) memory.tallies[i] = 0;
         KEEP_LOOP for (u32 i = team.rank; i < COLUMNS * COLUMNS; i += Team::SIZE) memory.levels[i] = 0;
 
-        const u64 first_board = unit / pieces * passes, first_deal = unit % pieces * piece_size;
+        const u32 first_board = (u32)(unit / pieces * passes);
+        const u64 first_deal = unit % pieces * piece_size;
         const u32 count = (u32)(deals - first_deal < piece_size ? deals - first_deal : piece_size);
-        KEEP_LOOP for (u64 at = first_board; at < first_board + passes && at < board_count; at++) {
+        KEEP_LOOP for (u32 at = first_board; at < first_board + (u32)passes && at < board_count; at++) {
             u64 on_board = 0;
             KEEP_LOOP for (u64 rest = boards[at]; rest; rest &= rest - 1) on_board |= 1ull << columns[lowest_bit(rest)];
             rate(boards[at], memory, team);
@@ -81,10 +82,10 @@ struct Multiway {
         double* sums;     // [level][SUMS][span]: the weight up to that level by column, then in all
         u32 span, top = 0;
 
-        FN Memory(const Team& team, u32 combos, u32 width)
+        FN Memory(const Team& team, u32 width)
             : tallies((double*)team.shared), seen(team.shared + 2 * FIGURES * LANES),
               levels((double*)team.scratch), keys((u32*)(levels + COLUMNS * COLUMNS)),
-              sums((double*)(keys + (combos + LANES - 1) / LANES * LANES)), span(width + DOUBLE_LANES) {}
+              sums((double*)(keys + MOST_COMBOS)), span(width + DOUBLE_LANES) {}
 
         FN const double* row(u32 level, u32 sum) const { return sums + (level * SUMS + sum) * span; }
         FN u32 level(u32 pair) const { return (u32)(int)levels[(pair & 0xff) * COLUMNS + (pair >> 8)]; }
@@ -102,7 +103,7 @@ struct Multiway {
         KEEP_LOOP for (u32 at = team.rank; at < combo_count; at += Team::SPAN) {
             store(memory.keys + at, Hand<2>(tables, Cards::from(combos, at, (u32)combo_count)).high(tables, board));
         }
-        for (u32 i = team.rank; i < KEY_WORDS; i += Team::SIZE) memory.seen[i] = 0;
+        KEEP_LOOP for (u32 i = team.rank; i < KEY_WORDS; i += Team::SIZE) memory.seen[i] = 0;
         team.sync();
     }
 
@@ -132,10 +133,10 @@ struct Multiway {
     FN void set_sums(u64 on_board, const Memory& memory, const Team& team) const {
         const u32 span = memory.span, stride = SUMS * span, size = (memory.top + 1) * stride;
         double* sums = memory.sums;
-        for (u32 i = team.rank; i < size; i += Team::SIZE) sums[i] = 0;
+        KEEP_LOOP for (u32 i = team.rank; i < size; i += Team::SIZE) sums[i] = 0;
         team.sync();
         KEEP_LOOP for (u32 sum = 0; sum < SUMS; sum++) {
-            KEEP_LOOP for (u32 column = team.rank; column < width; column += Team::SIZE) {
+            KEEP_LOOP for (u32 column = team.rank; column < (sum == BOTH ? common : width); column += Team::SIZE) {
                 if (on_board >> column & 1) continue;
                 const double* weight = weights + (sum * COLUMNS + column) * COLUMNS;
                 const double* level = memory.levels + column * COLUMNS;
@@ -146,20 +147,24 @@ struct Multiway {
             }
         }
         team.sync();
-        KEEP_LOOP for (u32 at = stride; at < size; at += stride) {
-            KEEP_LOOP for (u32 i = team.rank * DOUBLE_WIDTH; i < stride; i += Team::SIZE * DOUBLE_WIDTH) {
-                store(sums + at + i, load(sums + at + i) + load(sums + at + i - stride));
+        // Each row takes in the one below it, and leaves its partial sums after its columns.
+        KEEP_LOOP for (u32 i = team.rank * DOUBLE_WIDTH; i < SUMS * DOUBLE_LANES; i += Team::SIZE * DOUBLE_WIDTH) {
+            const u32 sum = i / DOUBLE_LANES, filled = (u32)(sum == BOTH ? common : width);
+            KEEP_LOOP for (u32 at = sum * span + i % DOUBLE_LANES; at < size; at += stride) {
+                double* row = sums + at;
+                Doubles part = splat_double(0);
+                KEEP_LOOP for (u32 column = 0; column < filled; column += DOUBLE_LANES) {
+                    Doubles up_to = load(row + column);
+                    if (at >= stride) up_to += load(row - stride + column);
+                    store(row + column, up_to);
+                    part += up_to;
+                }
+                store(row + span - DOUBLE_LANES, part);
             }
         }
         team.sync();
-        KEEP_LOOP for (u32 at = team.rank * span; at < size; at += Team::SIZE * span) {
-            double twice = 0;
-            KEEP_LOOP for (u32 lane = 0; lane < DOUBLE_LANES; lane += DOUBLE_WIDTH) {
-                Doubles part = splat_double(0);
-                KEEP_LOOP for (u32 i = lane; i < width; i += DOUBLE_LANES) part += load(sums + at + i);
-                twice = add_lanes(twice, part);
-            }
-            sums[at + width] = twice * 0.5;
+        KEEP_LOOP for (u32 at = team.rank * span + (u32)width; at < size; at += Team::SIZE * span) {
+            sums[at] = ((sums[at] + sums[at + 1]) + (sums[at + 2] + sums[at + 3])) * 0.5;  // two cards each
         }
         team.sync();
     }
@@ -184,20 +189,40 @@ struct Multiway {
             }
         }
         const u64 blockers = used & ~on_board & ((1ull << width) - 1);
+        // Unrolled loops take more registers than a GPU can spare. The sums are the same.
+        const u32 count = WIDTH > 1 ? count_bits(blockers) : 0, category = memory.keys[hero] >> KEY_BITS;
+        const Listed dealt{blockers, weight, level, category, sharing, beaten};
+        if (count == 2) pay<2>(dealt, memory, tally);
+        else if (count == 4) pay<4>(dealt, memory, tally);
+        else pay<0>(dealt, memory, tally);
+    }
+
+    struct Listed {
+        u64 blockers;
+        double weight;
+        u32 level, category;  // the hero's
+        u32 sharing;          // seats at that level, the hero among them
+        bool beaten;
+    };
+
+    // BLOCKERS is their number, or 0 for any.
+    template <u32 BLOCKERS>
+    FN void pay(const Listed& dealt, const Memory& memory, double* tally) const {
+        const auto [blockers, weight, level, category, sharing, beaten] = dealt;
         const u32 top = memory.top, all[1] = {top};
         double mass[1][1];
-        weigh_pairs(all, all, blockers, memory, mass);
+        weigh_pairs<BLOCKERS>(all, all, blockers, memory, mass);
         tally[GROSS * LANES] += weight * (memory.row(top, A)[width] * memory.row(top, B)[width]);
         if (mass[0][0] < *least) return;
         tally[MASS * LANES] += weight * mass[0][0];
-        tally[(CATEGORY + (memory.keys[hero] >> KEY_BITS)) * LANES] += weight * mass[0][0];
+        tally[(CATEGORY + category) * LANES] += weight * mass[0][0];
         if (beaten) return;
 
         // A seat that cannot win counts as weaker at every level.
         const u32 a[2] = {eligible & 1 ? level - 1 : top, eligible & 1 ? level : top};
         const u32 b[2] = {eligible & 2 ? level - 1 : top, eligible & 2 ? level : top};
         double up_to[2][2];
-        weigh_pairs(a, b, blockers, memory, up_to);
+        weigh_pairs<BLOCKERS>(a, b, blockers, memory, up_to);
         const double no_tie = real(up_to[0][0]);
         const double one_tie = real((up_to[1][0] - up_to[0][0]) + (up_to[0][1] - up_to[0][0]));
         const double two_ties = real((up_to[1][1] - up_to[1][0]) - (up_to[0][1] - up_to[0][0]));
@@ -210,7 +235,7 @@ struct Multiway {
     FN double real(double weight) const { return weight < *least ? 0 : weight; }
 
     // out[i][j]: the weight of the pairs that avoid `blockers`, with A up to level a[i] and B to b[j].
-    template <int N>
+    template <u32 BLOCKERS, int N>
     FN void weigh_pairs(const u32 (&a)[N], const u32 (&b)[N], u64 blockers, const Memory& memory,
                         double (&out)[N][N]) const {
         constexpr bool ALL = N == 1;  // so no level needs a test
@@ -228,7 +253,8 @@ struct Multiway {
                     with_a[i] = load(memory.row(a[i], A) + column);
                     with_b[i] = load(memory.row(b[i], B) + column);
                 }
-                KEEP_LOOP for (u64 rest = blockers; rest; rest &= rest - 1) {
+                u64 rest = blockers;
+                KEEP_LOOP for (u32 done = 0; BLOCKERS ? done < BLOCKERS : rest != 0; done++, rest &= rest - 1) {
                     const u32 at = lowest_bit(rest) * COLUMNS + column;
                     const Doubles level = load(memory.levels + at);
                     const Doubles in_a = load(of_a + at), in_b = load(of_b + at);
