@@ -13,8 +13,9 @@ from gpu_equity.cards import Masks, cards_of, subsets
 from gpu_equity.engine import matchups
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.evaluation import rate_rows
-from gpu_equity.engine.suits import EXCHANGES, collapse, exchanged
-from gpu_equity.engine.sweep import HandSweep, whole_weights
+from gpu_equity.engine.suits import EXCHANGES, exchanged
+from gpu_equity.engine.sweep import HandSweep
+from gpu_equity.engine.sweep_inputs import distinct_runouts, whole_weights
 from gpu_equity.engine.table import Combos
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
@@ -152,7 +153,7 @@ class ExactFeatures:
         """Sweeps one board of each suit class, so a hand's sums are those of its whole class."""
         key, every = (self._game, self._bins, potential), self._villains
         if (sums := _preflop_sums.get(key)) is None:
-            runouts, copies = collapse(subsets(self._game.deck, 5), EXCHANGES)
+            runouts, copies = distinct_runouts(subsets(self._game.deck, 5), EXCHANGES)
             weights = self._weights(True, False, 5)
             sweep = HandSweep(self._game, _NO_CARDS, every.masks, None, every, weights, runouts)
             sweep.copies, sweep.bins, sweep.potential = copies, self._bins, potential

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import board_rows, card_fault, cards_of, faulty_rows, masks_of, subsets
+from gpu_equity.control import checkpoint
 from gpu_equity.engine import matchups
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.evaluation import rate_rows
@@ -32,7 +33,11 @@ def range_equities(core: Core, weights: ArrayInput, boards: CardsInput | None) -
     shape, ranges = ranges.shape, ranges.reshape(-1, _HANDS)
     core.require_rows(len(ranges), 8 * _HANDS)
     cards = board_rows(boards, len(ranges))
-    unusable = ~((ranges >= 0) & (ranges < np.inf)).all(axis=1)
+    unusable = np.empty(len(ranges), bool)
+    for first in range(0, len(ranges), _BLOCK):
+        checkpoint()
+        block = ranges[first : first + _BLOCK]
+        unusable[first : first + _BLOCK] = ~((block >= 0) & (block < np.inf)).all(axis=1)
     if (bad := unusable | faulty_rows(cards, _HOLDEM)).any():
         row = int(bad.argmax())
         fault = card_fault(cards[row].tolist(), _HOLDEM, f"the board of row {row}")

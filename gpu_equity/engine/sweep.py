@@ -5,13 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, subsets
 from gpu_equity.engine.core import Core, Report
-from gpu_equity.engine.suits import collapse, symmetries
+from gpu_equity.engine.omaha_sweep import BYTES_PER_COMBO, OmahaSweep, omaha_board_cost
+from gpu_equity.engine.sweep_inputs import (
+    chunks,
+    distinct_runouts,
+    hands_of,
+    kernel_masks,
+    table_symmetries,
+    twins,
+    whole_weights,
+)
 from gpu_equity.engine.table import Combos, Table
 from gpu_equity.engine.totals import Floats
 from gpu_equity.evaluator.tables import POT
@@ -20,28 +30,24 @@ from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import out_of_deck, resident, suit_major_masks
 from gpu_equity.kernels.specs.sweep import (
     HERO_CATEGORY,
-    NO_TWIN,
     SWEEP_SHARED_BYTES,
     SWEEP_TOTALS,
     Duel,
     SweepHands,
     SweepRanges,
-    blocker_sums,
     sweep_scratch_bytes,
 )
 
-_HILO_PASSES = 6  # about how many times over an average board is swept for its lows
 _SYMMETRY_PAYS = 2e6  # the least cost at which looking for symmetry is worth its while
 _TRUSTED_WEIGHT = 1e9  # the least mean integer weight that leaves rounding negligible
+_BYTES_PER_HAND = 40  # its sums and its results
 
 
 def board_cost(game: Game, heroes: float, villains: int, channels: int = 1) -> float:
     """The cost of sweeping one board, in nanoseconds."""
-    if not game.omaha:
-        return 1500 + heroes + villains + channels * (600 + 2 * heroes + villains)
-    subsets_held, passes = 2**game.hole - 2, channels * (_HILO_PASSES if game.hilo else 1)
-    climb: float = 0.8 * subsets_held * (heroes + villains / 2) + 0.3 * blocker_sums(game)
-    return 1500 + 8 * (heroes + villains) + passes * climb
+    if game.omaha:
+        return channels * omaha_board_cost(game, heroes, villains)
+    return 1500 + heroes + villains + channels * (600 + 2 * heroes + villains)
 
 
 def can_sweep(table: Table) -> bool:
@@ -50,29 +56,9 @@ def can_sweep(table: Table) -> bool:
 
 
 def sweep_cost(table: Table) -> float:
-    """The cost of a ``RangeSweep`` if the ranges have no symmetry."""
+    """The cost of ``sweep_totals`` if the ranges have no symmetry."""
     boards = comb(table.free, table.board.needs)
     return 1.3 * boards * board_cost(table.game, table.choices(0), table.choices(1)) + 2e5
-
-
-def whole_weights(weights: Floats, room: float) -> tuple[NDArray[np.uint64], Floats]:
-    """Weights as integers whose sum, along the last axis, fits ``room``; and their unit.
-
-    The unit is a power of two, so most weights lose nothing. None is rounded to 0.
-    """
-    largest = weights.max(axis=-1, keepdims=True, initial=0.0)
-    exponent = np.frexp(largest)[1]
-    scaled = np.ldexp(weights, -exponent)
-    total = np.cumsum(scaled, axis=-1)[..., -1:] + 1
-    shift = np.frexp(room / total)[1] - 1
-    whole = np.maximum(np.rint(np.ldexp(scaled, shift)), weights > 0).astype(np.uint64)
-    return whole, np.ldexp(1.0, exponent - shift)
-
-
-def twins(masks: Masks, among: Masks) -> NDArray[np.uint32]:
-    """Each mask's place among ascending masks, or ``NO_TWIN``."""
-    place = np.minimum(np.searchsorted(among, masks), len(among) - 1)
-    return np.where(among[place] == masks, place, NO_TWIN).astype(np.uint32)
 
 
 def board_rows(boards: Masks, dead: int, game: Game) -> Masks:
@@ -83,32 +69,26 @@ def board_rows(boards: Masks, dead: int, game: Game) -> Masks:
 
 
 def sweep_totals(core: Core, table: Table, report: Report | None) -> Floats | None:
-    """A heads-up table's row of totals, or ``None`` as in ``RangeSweep.totals``."""
-    sweep = RangeSweep(table)
-    return sweep.totals(core.total(sweep.launch, report))
+    """A heads-up table's row of totals.
 
-
-class RangeSweep:
-    """A heads-up table as a launch of ``SweepRanges``."""
-
-    def __init__(self, table: Table) -> None:
-        game, hero, villain = table.game, table.whole(0), table.whole(1)
-        runouts, copies = subsets(table.free_cards(), table.board.needs), None
-        if sweep_cost(table) > _SYMMETRY_PAYS:
-            group = symmetries([table.board.known, table.dead], [hero, villain])
-            runouts, copies = collapse(runouts, group)
-        hero_weights, hero_unit = whole_weights(hero.every_weight, 2.0**60)
-        villain_weights, villain_unit = whole_weights(villain.every_weight, 2.0**60)
-        self._unit = float(hero_unit[0] * villain_unit[0])
-        # Rounding moves a weight by one unit at most, and so the total weight by this much.
-        self._doubt = table.runouts * (
-            (hero.weights is not None) * hero.count * float(villain_weights.sum())
-            + (villain.weights is not None) * villain.count * float(hero_weights.sum())
-        )
+    ``None`` if only combos too light for the integer weights can be dealt together.
+    """
+    game, known = table.game, table.board.known
+    _require_memory(core, game, table.choices(0) + table.choices(1))
+    hero, villain = hands_of(table, 0), hands_of(table, 1)
+    runouts, copies = subsets(table.free_cards(), table.board.needs), None
+    if table.board.needs and sweep_cost(table) > _SYMMETRY_PAYS:
+        runouts, copies = distinct_runouts(runouts, table_symmetries(table, [hero, villain]))
+    mine, theirs = _Weights.of(hero), _Weights.of(villain)
+    if game.omaha:
+        sides = hero.masks, villain.masks, theirs.whole
+        sweep = OmahaSweep(core, game, known, table.dead, *sides, runouts, copies, mine.whole)
+        sums = sweep.totals(report)
+    else:
         duel = Duel(
-            board_rows(np.array([table.board.known], np.uint64), table.dead, game),
+            board_rows(np.array([known], np.uint64), table.dead, game),
             len(runouts),
-            resident(suit_major_masks(runouts)),
+            kernel_masks(runouts),
             None if copies is None else resident(copies),
             hero.for_kernels,
             np.array([[0, hero.count, 0]], np.uint64),
@@ -118,36 +98,68 @@ class RangeSweep:
             villain.count,
         )
         back = resident(twins(villain.masks, hero.masks))
-        self.launch = Launch(
-            SweepRanges(resident(hero_weights), resident(villain_weights), back, duel),
+        launch = Launch(
+            SweepRanges(mine.listed(), theirs.listed(), back, duel),
             game,
             len(runouts),
             1.3 * board_cost(game, hero.count, villain.count),
             (SWEEP_TOTALS,),
             np.float64,
             shared=SWEEP_SHARED_BYTES,
-            scratch=sweep_scratch_bytes(game, hero.count, villain.count),
+            scratch=sweep_scratch_bytes(hero.count, villain.count),
         )
+        sums = core.total(launch, report)
 
-    def totals(self, sums: Floats) -> Floats | None:
-        """A row of totals from the kernel's sums.
+    row = _row_of_totals(sums)
+    doubt = table.runouts * (mine.rounding * theirs.total + theirs.rounding * mine.total)
+    return None if 0 < row[0] < doubt * _TRUSTED_WEIGHT else row * (mine.unit * theirs.unit)
 
-        ``None`` if only combos too light for the integer weights can be dealt together.
-        """
-        categories = sums[HERO_CATEGORY:].reshape(2, 9)
-        weight = sum(categories[0].tolist())
-        if 0 < weight < self._doubt * _TRUSTED_WEIGHT:
-            return None
-        high, low, villain_low, scooped, lost = sums[:HERO_CATEGORY].tolist()
-        share, split = (high + low) * POT / 4, max(weight - scooped - lost, 0.0)
-        hero = [share, low * POT / 4, scooped, split, *categories[0]]
-        villain = [max(weight * POT - share, 0.0), villain_low * POT / 4, lost, split]
-        return np.asarray(np.array([weight, *hero, *villain, *categories[1]]) * self._unit)
+
+class _Weights(NamedTuple):
+    """A range's weights as integers."""
+
+    whole: NDArray[np.uint64] | None
+    """``None`` if all are 1."""
+    unit: float
+    total: int
+    rounding: int
+    """The most that rounding has moved the total."""
+
+    @classmethod
+    def of(cls, combos: Combos) -> _Weights:
+        if combos.weights is None:
+            return cls(None, 1.0, combos.count, 0)
+        whole, unit = whole_weights(combos.weights, 2.0**60)
+        total = sum(int(whole[part].sum()) for part in chunks(combos.count))
+        return cls(whole, float(unit[0]), total, combos.count)
+
+    def listed(self) -> NDArray[np.uint64]:
+        return resident(np.ones(self.total, np.uint64) if self.whole is None else self.whole)
+
+
+def _row_of_totals(sums: Floats) -> Floats:
+    """From the sums of ``SweepRanges``."""
+    categories = sums[HERO_CATEGORY:].reshape(2, 9)
+    weight = sum(categories[0].tolist())
+    high, low, villain_low, scooped, lost = sums[:HERO_CATEGORY].tolist()
+    share, split = (high + low) * POT / 4, max(weight - scooped - lost, 0.0)
+    hero = [share, low * POT / 4, scooped, split, *categories[0]]
+    villain = [max(weight * POT - share, 0.0), villain_low * POT / 4, lost, split]
+    return np.array([weight, *hero, *villain, *categories[1]])
+
+
+def _require_memory(core: Core, game: Game, combos: int, hands: int = 0) -> None:
+    if game.omaha:  # two-card ranges are too short to matter
+        needed = combos * BYTES_PER_COMBO + hands * _BYTES_PER_HAND
+        core.limits.require("host_memory", needed, "bytes")
 
 
 @dataclass
 class HandSweep:
-    """Hands on boards of one size, each against several weightings of one list of combos."""
+    """Hands on boards of one size, each against several weightings of one list of combos.
+
+    The kernel takes two-card hands. Its NumPy twin takes any.
+    """
 
     game: Game
     boards: Masks
@@ -180,11 +192,11 @@ class HandSweep:
         counts, game, villains = self._counts(), self.game, self.villains
         firsts = np.zeros_like(counts) if self.bounds is None else self.bounds[:-1]
         channels, by_row = self.weights.shape[1], len(self.weights) > 1
-        heroes = resident(suit_major_masks(self.heroes))
+        heroes = kernel_masks(self.heroes)
         twinned = resident(twins(self.heroes, villains.masks))
         if self.heroes is villains.masks:
             heroes = villains.for_kernels  # so that the kernel rates them once
-        runouts = resident(suit_major_masks(self.runouts))
+        runouts = kernel_masks(self.runouts)
         copies = None if self.copies is None else resident(self.copies)
         shared_weights = resident(self.weights)
         width = 2 * channels + (2 + self.bins if self.bins else 0)
@@ -217,7 +229,7 @@ class HandSweep:
                 np.uint64,
                 summed=True,
                 shared=SWEEP_SHARED_BYTES,
-                scratch=sweep_scratch_bytes(game, most, villains.count),
+                scratch=sweep_scratch_bytes(most, villains.count),
             )
 
         return core.rows(len(self.boards), launch_for)
@@ -246,24 +258,51 @@ def sweep_hands(
     runouts = subsets([card for card in game.deck if not gone >> card & 1], 5 - size)
     spare = len(game.deck) - dead.bit_count() - size - 2 * game.hole
     endings = comb(spare, 5 - size)
-    weights = np.where(villains.masks & boards[:, None], 0.0, weights)
+    cost = len(boards) * len(runouts) * board_cost(game, len(heroes), villains.count)
+    core.require_exact(cost, float(len(boards)) * len(heroes) * villains.count * endings)
+    _require_memory(
+        core, game, len(heroes) + len(boards) * villains.count, len(boards) * len(heroes)
+    )
+    weights = _unblocked(weights, villains, boards[:, None])
     whole, unit = whole_weights(weights, 2.0**61 / endings)
-    sweep = HandSweep(game, boards, heroes, None, villains, whole[:, None], runouts, dead=dead)
-    if size < 5 and not game.omaha:
-        sweep.endings = comb(spare + game.hole, 5 - size), endings
-    core.require_exact(sweep.cost, float(len(boards)) * len(heroes) * villains.count * endings)
 
-    sums = np.concatenate([out for _, out in sweep.run(core)]).reshape(len(boards), -1, 2)
-    met = sums[..., 1] / endings
-    equity, opposing = sums[..., 0] / (4.0 * np.maximum(sums[..., 1], 1)), met * unit
+    if game.omaha and not core.reference:
+        each = []
+        for board, row in zip(boards.tolist(), whole, strict=True):
+            possible = runouts if board | dead == gone else runouts[runouts & np.uint64(board) == 0]
+            each.append(
+                OmahaSweep(core, game, board, dead, heroes, villains.masks, row, possible).hands()
+            )
+    else:
+        sweep = HandSweep(game, boards, heroes, None, villains, whole[:, None], runouts, dead=dead)
+        if size < 5 and not game.omaha:
+            sweep.endings = comb(spare + game.hole, 5 - size), endings
+        each = [out for _, out in sweep.run(core)]
+    sums = (np.concatenate(each) if len(each) > 1 else each[0]).reshape(len(boards), -1, 2)
 
     # A hand that blocks all the heavy combos meets only weights that rounding has blurred.
     # It is swept again, with the others scaled up.
-    blurred = np.count_nonzero(whole * unit != weights, axis=1)[:, None]
-    doubtful = (met > 0) & (met < blurred * _TRUSTED_WEIGHT / 100)
-    for hand in np.flatnonzero(doubtful.any(axis=0)) if len(heroes) > 1 else ():
-        rows, mine = doubtful[:, hand], heroes[hand : hand + 1]
-        left = np.where(villains.masks & mine, 0.0, weights[rows])
-        again = sweep_hands(core, game, boards[rows], dead, mine, villains, left)
-        equity[rows, hand], opposing[rows, hand] = again[0][:, 0], again[1][:, 0]
+    blurred = np.zeros((len(boards), 1))
+    for part in chunks(villains.count):
+        blurred[:, 0] += np.count_nonzero(whole[:, part] * unit != weights[:, part], axis=1)
+    equity, opposing = np.empty((2, len(boards), len(heroes)))
+    for part in chunks(len(heroes)):
+        met = sums[:, part, 1] / endings
+        equity[:, part] = sums[:, part, 0] / (4.0 * np.maximum(sums[:, part, 1], 1))
+        opposing[:, part] = met * unit
+        doubtful = (met > 0) & (met < blurred * _TRUSTED_WEIGHT / 100)
+        for at in np.flatnonzero(doubtful.any(axis=0)) if len(heroes) > 1 else ():
+            rows, hand = np.flatnonzero(doubtful[:, at]), part.start + at
+            mine = heroes[hand : hand + 1]
+            left = _unblocked(weights if len(boards) == 1 else weights[rows], villains, mine)
+            again = sweep_hands(core, game, boards[rows], dead, mine, villains, left)
+            equity[rows, hand], opposing[rows, hand] = again[0][:, 0], again[1][:, 0]
     return equity, opposing
+
+
+def _unblocked(weights: Floats, villains: Combos, cards: Masks) -> Floats:
+    """The weights, with 0 for the combos that hold one of their row's cards."""
+    left = np.empty(weights.shape)
+    for part in chunks(villains.count):
+        left[:, part] = np.where(villains.masks[part] & cards, 0.0, weights[:, part])
+    return left

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from math import comb
 from typing import NamedTuple
 
-from gpu_equity.games import Game
 from gpu_equity.kernels.launch import LANES
 from gpu_equity.kernels.specs import U32, U64
 
@@ -48,18 +46,13 @@ class SweepHands(NamedTuple):
     duel: Duel
 
 
-SWEEP_SHARED_BYTES = 4 * (2 * 320 + 1 + 16 + 2 * 193 + 1) + 8 * LANES * SWEEP_TOTALS
+LEVELS_BYTES = 4 * (2 * 320 + 2)
+SWEEP_SHARED_BYTES = LEVELS_BYTES + 8 * LANES * SWEEP_TOTALS
 """``Levels``, and the sums of ``SweepRanges``."""
 
 
-def blocker_sums(game: Game) -> int:
-    """The entries of a ``Blockers``."""
-    return sum(comb(52, size) for size in range(1, game.hole))
-
-
-def sweep_scratch_bytes(game: Game, heroes: int, villains: int) -> int:
+def sweep_scratch_bytes(heroes: int, villains: int) -> int:
     """The scratch memory of a ``Sweep``, with a ``Gains`` in its spare part."""
-    sides = 21 * (heroes + -heroes % 64 + villains + -villains % 64)
-    pair_ladder = 0 if game.omaha else 8 * 193 * 56 + 4 * 384
-    spare = 0 if game.omaha else 8 * 52 * 21 + 4 * heroes
-    return pair_ladder + sides + 16 * heroes + 8 * blocker_sums(game) + spare
+    sides = 20 * (heroes + -heroes % 64 + villains + -villains % 64)
+    pair_ladder, blockers, gains = 8 * 193 * 56 + 4 * 384, 8 * 52, 8 * 52 * 21 + 4 * heroes
+    return pair_ladder + sides + blockers + gains

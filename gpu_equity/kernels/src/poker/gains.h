@@ -31,13 +31,13 @@ struct Gains {
         if (stage == END) {
             for (u32 i = team.rank; i < CARDS * WORDS; i += Team::SIZE) holders[i] = 0;
             for (u32 i = team.rank; i < hero.count; i += Team::SIZE) {
-                const u32 place = PairLadder::places(hero)[i];
+                const u32 place = hero.places[i];
                 end_rows[i] = place >> 16 == PairLadder::NO_KIND ? BLOCKED : ladder.first_cell(place);
             }
         }
         team.sync();
         KEEP_LOOP for (u32 i = team.rank; i < villain.count; i += Team::SIZE) {
-            const u32 place = PairLadder::places(villain)[i];
+            const u32 place = villain.places[i];
             if (place >> 16 == PairLadder::NO_KIND) continue;
             const u64 bit = 1ull << i % 64;
             Team::add(sets[ladder.first_cell(place) + COLUMNS + i / 64], bit);
@@ -59,7 +59,7 @@ struct Gains {
     FN u32 of(u32 index, const PairLadder& ladder, const Side& hero) const {
         if (end_rows[index] == BLOCKED) return 0;
         constexpr u32 UP = PairLadder::COLUMNS;
-        const u32 place = PairLadder::places(hero)[index];
+        const u32 place = hero.places[index];
         const u64 *end = ladder.grid + end_rows[index], *now = ladder.grid + ladder.first_cell(place) + WORDS;
         const u64 *first = holders + (place & 255) * WORDS, *second = holders + (place >> 8 & 255) * WORDS;
         u32 gained = 0;

@@ -6,6 +6,22 @@
 #pragma once
 #include "poker/ladder.h"
 
+// One seat's combos, and what is worked out about each on a board.
+struct Side {
+    const u64* combos;
+    u32 count;
+    u32* places;   // see PairLadder::place
+    u32* ratings;
+    u64* left;     // the weights that the board leaves, and then a 0
+
+    // kernels/specs/ mirrors the size.
+    static FN u64 bytes(u64 count) { return ((count + 63) & ~63ull) * 20; }
+
+    FN Side(const u64* combos, u32 count, u8* memory)
+        : combos(combos), count(count), places((u32*)memory), ratings(places + ((count + 63) & ~63u)),
+          left((u64*)(ratings + ((count + 63) & ~63u))) {}
+};
+
 struct PairLadder {
     // A column for each card, one for all, and one that stays 0.
     static constexpr u32 TOTAL = 52, EMPTY = 53, COLUMNS = 56;
@@ -50,7 +66,7 @@ struct PairLadder {
     FN void place(const Board& board, u64 taken, const Side& side, const Team& team) const {
         const Vec suit = pick(board.suit_ranks != 0, board.suit_shift, splat(64));
         const u64* combos = side.combos;
-        u32* out = places(side);
+        u32* out = side.places;
         KEEP_LOOP for (u32 at = team.rank, count = side.count; at < count; at += Team::SPAN) {
             Cards cards = Cards::from(combos, at, count);
             Mask free = cards.shared_with(Cards::same(taken)) == 0;
@@ -67,14 +83,14 @@ struct PairLadder {
     FN void rate(const Side& side, const Team& team) const {
         team.sync();
         for (u32 i = team.rank; i < side.count; i += Team::SIZE) {
-            side.ratings[i] = kinds[places(side)[i] >> 16] & 0xffff;
+            side.ratings[i] = kinds[side.places[i] >> 16] & 0xffff;
         }
         team.sync();
     }
 
     // Also copies the weights to `left`, with 0 for the blocked combos and for one more.
     FN void fill(const Side& villain, const u64* weights, u64* left, const Team& team) const {
-        const u32 count = villain.count, *place_of = places(villain);
+        const u32 count = villain.count, *place_of = villain.places;
         team.sync();
         for (u32 i = team.rank; i < (top + 1) * COLUMNS; i += Team::SIZE) grid[i] = 0;
         if (team.rank == 0) left[count] = 0;
@@ -113,8 +129,6 @@ struct PairLadder {
         const u64 a = place & 255, b = place >> 8 & 255, *row = row_of_place(place);
         return row[a] + row[b] + row[COLUMNS + a] + row[COLUMNS + b];
     }
-
-    static FN u32* places(const Side& side) { return (u32*)side.rungs; }
 
     // Where the grid's row for a place's level begins.
     FN u32 first_cell(u32 place) const { return kinds[place >> 16] >> 16; }
