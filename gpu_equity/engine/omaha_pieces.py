@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from math import comb
 from typing import NamedTuple
 
@@ -20,13 +21,20 @@ from gpu_equity.engine.sweep_inputs import chunks
 from gpu_equity.games import Game
 from gpu_equity.kernels.layout import resident
 from gpu_equity.kernels.specs import U32
-from gpu_equity.kernels.specs.omaha_sweep import MOST_TAIL, NO_HISTOGRAM, histogram_size
+from gpu_equity.kernels.specs.omaha_sweep import (
+    MOST_TAIL,
+    NO_HISTOGRAM,
+    histogram_size,
+    piece_scratch_bytes,
+    subset_sums,
+)
 
-_BITS = np.array([1 << 16 * suit + rank for suit in range(4) for rank in range(13)], np.uint64)
+_BITS = [1 << 16 * suit + rank for suit in range(4) for rank in range(13)]
 _MOST_HISTOGRAMS = 64  # in a batch
+_MOST_SPAN = 1 << 14  # combos in a piece that fills or reads a histogram: they stay in the cache
 
-# Nanoseconds: per combo that is looked at, and per combo that is rated and ordered.
-_SCAN, _ORDER = 0.15, 6.0
+# Nanoseconds: per piece, per combo that is looked at, and per combo that is ordered.
+_SET_UP, _SCAN, _ORDER = 2500, 0.2, 4.0
 
 
 class Grain(NamedTuple):
@@ -34,6 +42,8 @@ class Grain(NamedTuple):
 
     unit_cost: float
     """The most that a piece should cost, in nanoseconds."""
+    scratch: int
+    """The most scratch memory that a piece should take, in bytes."""
     listed: int
     """About how many combos the lists of a batch hold."""
     heroes: int | None = None
@@ -46,29 +56,44 @@ class Listed(NamedTuple):
     combos: Masks
     numbers: U32 | None = None
 
-    def holding(self, card: np.uint64, count: int) -> Listed:
-        """The ``count`` combos that hold a card."""
+    def suit(self, suit: int) -> NDArray[np.uint16]:
+        """Each combo's ranks in one suit."""
+        ranks = np.empty(len(self.combos), np.uint16)
+        for part in chunks(len(ranks)):
+            ranks[part] = self.combos[part].view("<u2")[suit::4]
+        return ranks
+
+    def holding(self, ranks: NDArray[np.uint16], rank: int, count: int) -> Listed:
+        """The ``count`` combos that hold a card, given their ``ranks`` in its suit."""
         combos, numbers, done = np.empty(count, np.uint64), np.empty(count, np.uint32), 0
-        for part in chunks(len(self.combos)):
-            found = np.flatnonzero(self.combos[part] & card != 0) + part.start
-            combos[done : done + len(found)] = self.combos[found]
-            numbers[done : done + len(found)] = (
-                found if self.numbers is None else self.numbers[found]
-            )
-            done += len(found)
+        for part in chunks(len(ranks)):
+            found = np.flatnonzero(ranks[part] & 1 << rank != 0)
+            to = slice(done, done := done + len(found))
+            self.combos[part].take(found, out=combos[to], mode="clip")
+            numbers[to] = found + part.start if self.numbers is None else self.numbers[part][found]
         return Listed(combos, numbers)
 
-    def holders(self, cards: int) -> NDArray[np.intp]:
+    def holders(self, cards: int) -> list[int]:
         """How many combos hold each of the first ``cards`` cards."""
-        counts = np.zeros((4, 13), np.intp)
+        counts = np.zeros(64, np.int64)
         for part in chunks(len(self.combos)):
-            suits = self.combos[part].view("<u2").reshape(-1, 4)
-            for suit in range(-(-cards // 13)):
-                sets = np.bincount(suits[:, suit], minlength=1 << 13)
-                for rank in range(12, -1, -1):
-                    counts[suit, rank] += sets[1 << rank :].sum()
-                    sets = sets[: 1 << rank] + sets[1 << rank :]
-        return counts.ravel()[:cards]
+            counts += _bit_counts(np.asarray(self.combos[part]))
+        held: list[int] = counts.reshape(4, 16)[:, :13].ravel()[:cards].tolist()
+        return held
+
+
+def _bit_counts(words: Masks) -> NDArray[np.int64]:
+    """How many of the words have each bit. Sums of up to 15 words fit in fields of four bits."""
+    rows = len(words) // 225 * 225
+    rest = np.unpackbits(words[rows:].astype("<u8").view(np.uint8), bitorder="little")
+    counts: NDArray[np.int64] = rest.reshape(-1, 64).sum(axis=0, dtype=np.int64)
+    for bit in range(4 if rows else 0):
+        nibbles = (words[:rows] >> bit & 0x1111_1111_1111_1111).reshape(15, -1).sum(axis=0)
+        for half in (0, 4):
+            sums = (nibbles >> half & 0x0F0F_0F0F_0F0F_0F0F).reshape(15, -1).sum(axis=0)
+            fields = sums.astype("<u8").view(np.uint8).reshape(-1, 8)
+            counts[bit + half :: 8] += fields.sum(axis=0, dtype=np.int64)
+    return counts
 
 
 class Piece(NamedTuple):
@@ -83,6 +108,7 @@ class Piece(NamedTuple):
     heroes: int
     villains: int
     cost: float
+    sums: int = subset_sums(0, 0)
 
 
 @dataclass
@@ -120,10 +146,10 @@ def piece_cost(
     """
     rest = game.hole - held
     subsets = (1 + below / 52) ** rest
-    clearing = 0.1 * comb(below, min(rest, 3))
-    hero_passes, villain_passes = (10, 2 + lows) if lows else (4, 2)
+    clearing = 0.1 * comb(below, min(rest, 3) + (rest == 5))
+    hero_passes, villain_passes = (8, 2 + lows / 2) if lows else (4, 2)
     visits = (1.2 + 0.45 * subsets) * (hero_passes * heroes + villain_passes * villains)
-    return 2000 + (1 + 3 * lows) * (500 + clearing) + _ORDER * (heroes + villains) + visits
+    return _SET_UP + (1 + 3 * lows) * (500 + clearing) + _ORDER * (heroes + villains) + visits
 
 
 class Cutter:
@@ -155,17 +181,19 @@ class Cutter:
         longer = []
         if not self._add_whole(prefix, below, spans, heroes, villains):
             self._add_own_term(prefix, *spans)
-            counts = zip(hero.holders(below).tolist(), villain.holders(below).tolist(), strict=True)
+            counts = zip(hero.holders(below), villain.holders(below), strict=True)
             for card, held in enumerate(counts):
-                if all(held) and not self._add_whole(prefix | int(_BITS[card]), card, spans, *held):
+                if all(held) and not self._add_whole(prefix | _BITS[card], card, spans, *held):
                     longer.append((card, *held))
         if not prefix or batch.histogram_count >= _MOST_HISTOGRAMS:  # a whole range is not copied
             yield from self._finish_batch()
         del batch
-        for card, heroes, villains in longer:
-            bit = _BITS[card]
-            lists = hero.holding(bit, heroes), villain.holding(bit, villains)
-            yield from self._cut(prefix | int(bit), card, *lists)
+        for suit, cards in groupby(longer, lambda child: child[0] // 13):
+            mine, theirs = hero.suit(suit), villain.suit(suit)
+            for card, heroes, villains in cards:
+                rank = card % 13
+                lists = hero.holding(mine, rank, heroes), villain.holding(theirs, rank, villains)
+                yield from self._cut(prefix | _BITS[card], card, *lists)
 
     def _finish_batch(self) -> Iterator[Batch]:
         batch, self._batch = self._batch, Batch()
@@ -183,9 +211,13 @@ class Cutter:
             return False
         cost = piece_cost(self._game, self._lows, held, below, heroes, villains)
         cost += _SCAN * (heroes_read + villains_read)
-        if cost > grain.unit_cost and held < self._game.hole:
+        sums = subset_sums(self._game.hole - held, below)
+        fits = (
+            cost <= grain.unit_cost and piece_scratch_bytes(heroes, villains, sums) <= grain.scratch
+        )
+        if not fits and held < self._game.hole:
             return False
-        self._batch.whole.append(Piece(prefix, *spans, NO_HISTOGRAM, heroes, villains, cost))
+        self._batch.whole.append(Piece(prefix, *spans, NO_HISTOGRAM, heroes, villains, cost, sums))
         return True
 
     def _add_own_term(
@@ -196,11 +228,11 @@ class Cutter:
         batch.histogram_count += 1
         fixed, with_one = (piece_cost(self._game, self._lows, 0, 0, count, 0) for count in (0, 1))
         room = self._grain.unit_cost - fixed
-        for at, count in _spans(villains, room / _ORDER):
-            span, cost = (0, 0, villain_first + at, count), 2000 + _ORDER * count
+        for at, count in _spans(villains, min(room / _ORDER, _MOST_SPAN)):
+            span, cost = (0, 0, villain_first + at, count), _SET_UP + _ORDER * count
             batch.tallies.append(Piece(prefix, *span, number, 0, count, cost))
         each = with_one - fixed
-        for at, count in _spans(heroes, min(room / each, self._grain.heroes or heroes)):
+        for at, count in _spans(heroes, min(room / each, _MOST_SPAN)):
             span, cost = (hero_first + at, count, 0, 0), fixed + each * count
             batch.lookups.append(
                 Piece(prefix, *span, number, count, histogram_size(self._game), cost)

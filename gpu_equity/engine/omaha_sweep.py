@@ -23,28 +23,32 @@ from gpu_equity.kernels.specs import U32, U64
 from gpu_equity.kernels.specs import omaha_sweep as spec
 from gpu_equity.kernels.specs.sweep import LEVELS_BYTES
 
-# Cutting rates a combo once for each prefix that it holds, so a core takes the largest pieces that
+# Cutting orders a combo once for each prefix that it holds, so a core takes the largest pieces that
 # do not hold up other callers. A GPU's warp is far slower than a core, and it has thousands.
-CORE_GRAIN = Grain(unit_cost=1.5e7, listed=1 << 20, heroes=1 << 16)
-WARP_GRAIN = Grain(unit_cost=3e5, listed=1 << 22, heroes=1 << 20)
+CORE_GRAIN = Grain(unit_cost=1.5e7, scratch=14 << 20, listed=1 << 20, heroes=1 << 16)
+WARP_GRAIN = Grain(unit_cost=3e5, scratch=1 << 20, listed=1 << 22, heroes=1 << 20)
 
 BYTES_PER_COMBO = 56
 """A combo's masks, weight and twin, and its place in a list and in the list made from that."""
 
+_LEAST_SCRATCH = 1 << 20
 _MOST_LOWS = 21  # that one board allows
 _HISTOGRAM_ENTRIES = 1 << 17  # in one launch's output, unless a single runout has more
 
 _Arguments = spec.TallyOmaha | spec.SweepOmahaRanges | spec.SweepOmahaHands
 
 
-def omaha_board_cost(game: Game, heroes: float, villains: float) -> float:
-    """The cost of an average board, in nanoseconds."""
-    lows, held = 4 * game.hilo, game.hole - spec.MOST_TAIL
-    if not held:
-        return piece_cost(game, lows, 0, 52, 0.65 * heroes, 0.65 * villains)
-    pieces, entries = comb(52, held), 0.6 * comb(game.hole + 1, held)
-    share = entries / pieces
-    return pieces * piece_cost(game, lows, held, 52 // (held + 1), share * heroes, share * villains)
+def omaha_costs(game: Game, heroes: float, villains: float) -> tuple[float, float]:
+    """The cost of making the lists, and that of an average board, in nanoseconds."""
+    lows, lists = 4 * game.hilo, 8.0
+    for held in range(max(game.hole - spec.MOST_TAIL, 0), 3):
+        pieces, entries = comb(48, held), 0.75 * comb(game.hole, held)
+        share, below = entries / pieces, (52, 33, 25)[held]
+        each = piece_cost(game, lows, held, below, share * heroes, share * villains)
+        lists += 15 * comb(game.hole, held - 1) if held else 0
+        if each < CORE_GRAIN.unit_cost:
+            break
+    return lists * (heroes + villains), pieces * each
 
 
 @dataclass
@@ -65,7 +69,7 @@ class OmahaSweep:
     def totals(self, report: Report | None) -> Floats:
         """The sums that ``SweepRanges`` gives in two-card games."""
         digits, done = np.zeros((spec.SUMS, spec.DIGITS), object), 0.0
-        board = omaha_board_cost(self.game, len(self.heroes), len(self.villains))
+        _, board = omaha_costs(self.game, len(self.heroes), len(self.villains))
         for launch, output in self._run(by_hand=False):
             digits += output.view(np.int64)
             done += launch.cost
@@ -101,7 +105,8 @@ class OmahaSweep:
     def _run(self, by_hand: bool) -> Iterator[tuple[Launch, Output]]:
         """Launches, with outputs that add up to the result."""
         grain = CORE_GRAIN if self.core.backend == "cpu" else WARP_GRAIN
-        grain = grain if by_hand else grain._replace(heroes=None)
+        scratch = max(min(grain.scratch, int(self.core.limits.host_memory) // 16), _LEAST_SCRATCH)
+        grain = grain._replace(scratch=scratch, heroes=grain.heroes if by_hand else None)
         heroes = kernel_masks(self.heroes)
         villains = heroes if self.villains is self.heroes else kernel_masks(self.villains)
         hero_weights, villain_weights, copies = (
@@ -170,7 +175,9 @@ class OmahaSweep:
 
     def _launch(self, arguments: _Arguments, pieces: list[Piece], shape: tuple[int, ...]) -> Launch:
         job = arguments.job
-        scratch = spec.piece_scratch_bytes(job.hero.room, job.villain.room)
+        scratch = spec.piece_scratch_bytes(
+            job.hero.room, job.villain.room, max(piece.sums for piece in pieces)
+        )
         self.core.limits.require("host_memory", scratch, "bytes")
         units, cost = len(pieces) * len(job.runouts), fmean(piece.cost for piece in pieces)
         return Launch(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, subsets
 from gpu_equity.engine.core import Core, Report
-from gpu_equity.engine.omaha_sweep import BYTES_PER_COMBO, OmahaSweep, omaha_board_cost
+from gpu_equity.engine.omaha_sweep import BYTES_PER_COMBO, OmahaSweep, omaha_costs
 from gpu_equity.engine.sweep_inputs import (
     chunks,
     distinct_runouts,
@@ -46,7 +46,7 @@ _BYTES_PER_HAND = 40  # its sums and its results
 def board_cost(game: Game, heroes: float, villains: int, channels: int = 1) -> float:
     """The cost of sweeping one board, in nanoseconds."""
     if game.omaha:
-        return channels * omaha_board_cost(game, heroes, villains)
+        return channels * omaha_costs(game, heroes, villains)[1]
     return 1500 + heroes + villains + channels * (600 + 2 * heroes + villains)
 
 
@@ -58,6 +58,9 @@ def can_sweep(table: Table) -> bool:
 def sweep_cost(table: Table) -> float:
     """The cost of ``sweep_totals`` if the ranges have no symmetry."""
     boards = comb(table.free, table.board.needs)
+    if table.game.omaha:
+        lists, board = omaha_costs(table.game, table.choices(0), table.choices(1))
+        return lists + boards * board + 4e5
     return 1.3 * boards * board_cost(table.game, table.choices(0), table.choices(1)) + 2e5
 
 

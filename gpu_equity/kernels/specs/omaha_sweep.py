@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from math import comb
 from typing import NamedTuple
 
 from gpu_equity.games import Game
 from gpu_equity.kernels.specs import U32, U64
 
-MOST_TAIL = 4
+MOST_TAIL = 5
 PIECE_WORDS = 6
 NO_HISTOGRAM = 2**64 - 1
 
@@ -56,6 +57,11 @@ def histogram_size(game: Game) -> int:
     return 160 * (32 if game.hilo else 1)
 
 
-def piece_scratch_bytes(hero_room: int, villain_room: int) -> int:
+def subset_sums(longest: int, below: int) -> int:
+    """The entries of a ``SubsetSums`` for tails of so many cards, out of the lowest ``below``."""
+    return 52 + 1326 + 22100 + (comb(below, 4) if longest == 5 else 0)
+
+
+def piece_scratch_bytes(hero_room: int, villain_room: int, sums: int) -> int:
     """The scratch memory of a ``PieceSweep``."""
-    return 2**18 + 2**13 + 12 * max(hero_room, villain_room) + 16 * (hero_room + villain_room)
+    return 2**16 + 16 * (max(hero_room, villain_room) + hero_room + villain_room) + 8 * sums

@@ -35,6 +35,7 @@ struct ComboList {
 
     FN u32 number(u32 at) const { return numbers ? numbers[at] : at; }
     FN u64 weight_of(u32 number) const { return weights ? weights[number] : 1; }
+    FN u64 weight_at(u32 at) const { return weights ? weights[number(at)] : 1; }
 };
 
 // What the kernels share. It is their last argument.
@@ -71,9 +72,9 @@ struct PieceSweep {
     struct Memory {
         OmahaLevels levels;
         Buckets hero, villain;
-        u64 sums[SubsetSums::ENTRIES];
     };
-    static constexpr u32 MEMORY_BYTES = 1 << 18 | 1 << 13;
+    static constexpr u32 MEMORY_BYTES = 1 << 16;
+    static constexpr u32 TAIL_SIZES = Tail<K>::MOST + 1;
     static_assert(sizeof(Memory) <= MEMORY_BYTES, "the lists come after it");
 
     const Tables& tables;
@@ -92,7 +93,7 @@ struct PieceSweep {
     FN bool start() {
         if (piece.prefix & job.runouts[runout]) return false;
         memory.levels.number(tables, job.board | job.runouts[runout], *(Levels*)team.shared, team);
-        width = tables.hilo ? memory.levels.lows : Tail::MOST + 1;
+        width = tables.hilo ? memory.levels.lows : TAIL_SIZES;
         return true;
     }
 
@@ -108,12 +109,13 @@ struct PieceSweep {
     }
 
     FN void tally(u64* histogram) const {
-        const u32 count = rate(job.villain, (u32)piece.villain_first, (u32)piece.villain_count);
-        const u32 *places = column(PLACES), *ratings = column(RATINGS), lows = memory.levels.lows;
+        const u32 count = describe(job.villain, (u32)piece.villain_first, (u32)piece.villain_count);
+        const u32 *places = column(PLACES), *ranks = column(RANKS), *suited = column(SUITED);
+        const u32 lows = memory.levels.lows;
+        const ComboList list = job.villain;
         KEEP_LOOP for (u32 i = team.rank; i < count; i += Team::SIZE) {
-            const u32 low = lows > 1 ? memory.levels.low_of[ratings[i] >> 16] : 0;
-            Team::add(histogram[memory.levels.level_of[ratings[i] & 0xffff] * lows + low],
-                      job.villain.weight_of(job.villain.number(places[i])));
+            const u32 low = lows > 1 ? memory.levels.low(ranks[i]) : 0;
+            Team::add(histogram[memory.levels.level(ranks[i], suited[i] & SUIT_RANKS) * lows + low], list.weight_at(places[i]));
         }
     }
 
@@ -146,7 +148,7 @@ struct PieceSweep {
     // category, twins aside.
     template <class Report>
     FN void villain_categories(Report report) const {
-        SubsetSums sums = no_sums();
+        SubsetSums<K> sums = no_sums();
         add(sums, heroes(), 0, memory.hero.ends[memory.levels.count * width]);
         const Entry* entries = villains();
         KEEP_LOOP for (u32 level = 0, next; level < memory.levels.count; level = next) {
@@ -161,8 +163,9 @@ struct PieceSweep {
     }
 
   private:
-    // After `Memory` come three columns, for the side that is being ordered, and both sides' entries.
-    enum Column : u32 { PLACES, RATINGS, TAILS, COLUMNS };
+    // After `Memory` come some columns for the side that is being ordered, both sides' entries, and
+    // the subsets' sums. SUITED has the ranks in the flush suit | the size of the tail << 16.
+    enum Column : u32 { PLACES, RANKS, SUITED, TAILS, COLUMNS, LO = RANKS, HI = SUITED, BUCKETS = RANKS };
 
     FN u32* column(u32 which) const {
         return (u32*)(team.scratch + MEMORY_BYTES) + which * (job.hero.room > job.villain.room ? job.hero.room : job.villain.room);
@@ -174,11 +177,15 @@ struct PieceSweep {
         return piece.histogram != Piece::NONE ? 0 : ((piece.prefix & -piece.prefix) - 1) & 0x1fff1fff1fff1fffull;
     }
 
-    // Lists the places of the combos that hold the prefix and no card that is out of play.
+    // Lists the combos that hold the prefix and no card that is out of play, as PLACES, LO and HI.
     FN u32 select(const u64* combos, u32 first, u32 count) const {
         const Cards prefix = Cards::same(piece.prefix);
         const Cards tested = Cards::same(piece.prefix | job.taken | job.runouts[runout]);
-        u32 *places = column(PLACES), found = 0;
+        u32 *places = column(PLACES), *lo = column(LO), *hi = column(HI), found = 0;
+        auto keep = [&](u32 to, u32 place) {
+            const u64 combo = combos[place];
+            places[to] = place, lo[to] = (u32)combo, hi[to] = (u32)(combo >> 32);
+        };
         KEEP_LOOP for (u32 at = first, end = first + count; at < end; at += 64) {
             u64 kept = 0;
             UNROLL for (u32 step = 0; step < 64; step += Team::SPAN) {
@@ -187,11 +194,11 @@ struct PieceSweep {
             }
             if (end - at < 64) kept &= (1ull << (end - at)) - 1;
             if (Team::SIZE == 1) {
-                for (; kept; kept &= kept - 1) places[found++] = at + lowest_bit(kept);
+                for (; kept; kept &= kept - 1) keep(found++, at + lowest_bit(kept));
                 continue;
             }
             for (u32 i = team.rank; i < 64; i += Team::SIZE) {
-                if (kept >> i & 1) places[found + count_bits(kept & ((1ull << i) - 1))] = at + i;
+                if (kept >> i & 1) keep(found + count_bits(kept & ((1ull << i) - 1)), at + i);
             }
             found += count_bits(kept);
         }
@@ -200,15 +207,17 @@ struct PieceSweep {
     }
 
     // Fills the columns, and gives their length.
-    FN u32 rate(const ComboList& list, u32 first, u32 listed) const {
+    FN u32 describe(const ComboList& list, u32 first, u32 listed) const {
         const u32 count = select(list.combos, first, listed);
         const Board board(tables, Cards::same(job.board | job.runouts[runout]));
         const Cards below = Cards::same(tail_cards());
-        u32 *places = column(PLACES), *ratings = column(RATINGS), *tails = column(TAILS);
+        u32 *lo = column(LO), *hi = column(HI), *tails = column(TAILS);
         KEEP_LOOP for (u32 at = team.rank; at < count; at += Team::SPAN) {
-            const Cards cards = Cards::at(list.combos, pick(at + lane_numbers() < count, load(places + at), splat(first)));
-            store(ratings + at, Hand<K>(tables, cards).template rate<true>(tables, board));
-            store(tails + at, Tail::pack({cards.lo & below.lo, cards.hi & below.hi}));
+            const Cards cards{load(lo + at), load(hi + at)}, tail{cards.lo & below.lo, cards.hi & below.hi};
+            const Vec sizes = count_bits_by_half(tail.lo) + count_bits_by_half(tail.hi);
+            store(lo + at, OmahaLevels::ranks_of(cards));
+            store(hi + at, board.in_flush_suit(cards) | ((sizes + (sizes << 16)) & 0xffff0000));
+            store(tails + at, Tail<K>::pack(tail));
         }
         team.sync();
         return count;
@@ -217,18 +226,19 @@ struct PieceSweep {
     // A counting sort.
     FN void order(const ComboList& given, u64 first, u64 listed, Buckets& buckets, Entry* entries) const {
         const ComboList list = given;
-        const u32 count = rate(list, (u32)first, (u32)listed), width = this->width;
+        const u32 count = describe(list, (u32)first, (u32)listed), width = this->width;
         const u32 size = (memory.levels.count * width + LANES - 1) / LANES * LANES;
         const bool hilo = tables.hilo;
-        u32 *places = column(PLACES), *ratings = column(RATINGS), *tails = column(TAILS), *ends = buckets.ends + 1;
+        const u32 *places = column(PLACES), *ranks = column(RANKS), *suited = column(SUITED), *tails = column(TAILS);
+        u32 *bucket_of = column(BUCKETS), *ends = buckets.ends + 1;
         for (u32 i = team.rank; i <= size; i += Team::SIZE) buckets.ends[i] = 0;
         if (team.rank == 0) buckets.lows = 0;
         team.sync();
         u32 lows = 0;
         KEEP_LOOP for (u32 i = team.rank; i < count; i += Team::SIZE) {
-            const u32 within = hilo ? memory.levels.low_of[ratings[i] >> 16] : Tail::size(tails[i]);
-            const u32 bucket = memory.levels.level_of[ratings[i] & 0xffff] * width + within;
-            ratings[i] = bucket;
+            const u32 within = hilo ? memory.levels.low(ranks[i]) : suited[i] >> 16;
+            const u32 bucket = memory.levels.level(ranks[i], suited[i] & SUIT_RANKS) * width + within;
+            bucket_of[i] = bucket;
             lows |= 1u << within;
             Team::add(ends[bucket], 1u);
         }
@@ -237,7 +247,7 @@ struct PieceSweep {
         KEEP_LOOP for (u32 i = team.rank, before = 0; i < size; i += Team::SIZE) ends[i] = team.running_sum(ends[i], before);
         team.sync();
         KEEP_LOOP for (u32 i = team.rank; i < count; i += Team::SIZE) {
-            entries[Team::add(ends[ratings[i]], 1u)] = {list.weight_of(list.number(places[i])), tails[i], places[i]};
+            entries[Team::add(ends[bucket_of[i]], 1u)] = {list.weight_at(places[i]), tails[i], places[i]};
         }
         team.sync();
     }
@@ -246,19 +256,20 @@ struct PieceSweep {
     FN void read_histogram() const {
         const u64* histogram = job.histograms + histogram_offset();
         const u32 levels = memory.levels.count, lows = memory.levels.lows;
-        for (u32 i = team.rank; i < levels * lows; i += Team::SIZE) villains()[i] = {histogram[i], 0, 0};
-        for (u32 i = team.rank; i <= levels * width; i += Team::SIZE) memory.villain.ends[i] = tables.hilo ? i : i / (Tail::MOST + 1);
+        for (u32 i = team.rank; i < levels * lows; i += Team::SIZE) villains()[i] = {histogram[i], ~0u, 0};
+        for (u32 i = team.rank; i <= levels * width; i += Team::SIZE) memory.villain.ends[i] = tables.hilo ? i : i / TAIL_SIZES;
         if (team.rank == 0) memory.villain.lows = ~0u;
         team.sync();
     }
 
-    FN SubsetSums no_sums() const {
-        SubsetSums sums{tables, memory.sums, 0};
-        sums.clear(count_bits(tail_cards()), K - count_bits(piece.prefix), team);
+    FN SubsetSums<K> no_sums() const {
+        const u32 longest = piece.histogram != Piece::NONE ? 0 : K - count_bits(piece.prefix);
+        SubsetSums<K> sums{tables, (u64*)(villains() + job.villain.room), longest};
+        sums.clear(count_bits(tail_cards()), team);
         return sums;
     }
 
-    FN void add(SubsetSums& sums, const Entry* entries, u32 begin, u32 end) const {
+    FN void add(SubsetSums<K>& sums, const Entry* entries, u32 begin, u32 end) const {
         u64 added = 0;
         team.sync();
         KEEP_LOOP for (u32 i = begin + team.rank; i < end; i += Team::SIZE) {
@@ -276,17 +287,17 @@ struct PieceSweep {
         return level;
     }
 
-    // The weight of the villain's combo with a hero's cards, where that term is this piece's.
-    FN u64 twin_weight(const Entry& hero) const {
-        if (Tail::size(hero.tail) < Tail::MOST) return 0;
+    // The term of the villain's combo with a hero's cards, if `sums` lacks it.
+    FN u64 twin_term(const SubsetSums<K>& sums, const Entry& hero) const {
+        if (!sums.lacks_term(hero.tail)) return 0;
         const u32 twin = job.twins[job.hero.number(hero.place)];
-        return job.villain.weight_of(twin != ~0u ? twin : 0) & (0ull - (twin != ~0u));
+        return sums.last_term(job.villain.weight_of(twin != ~0u ? twin : 0) & (0ull - (twin != ~0u)));
     }
 
     // Plays the hero's buckets `low` up to `next` of each level against the villain's `from` up to `to`.
     template <class Tally>
     FN void climb(Tally& tally, Lows lows, u32 low, u32 next, u32 from, u32 to) const {
-        SubsetSums sums = no_sums();
+        SubsetSums<K> sums = no_sums();
         Entry* const entries = heroes();
         const u32 levels = memory.levels.count;
         auto each_hero = [&](u32 level, auto visit) {
@@ -306,7 +317,7 @@ struct PieceSweep {
         KEEP_LOOP for (u32 level = 0; level < levels;) {
             const u32 category = memory.levels.category_of[level];
             KEEP_LOOP for (const u32 end = next_category(level); level < end; level++) {
-                each_hero(level, [&](Entry& hero, u64 weight) { tally.met(lows, hero, weight, twins ? twin_weight(hero) : 0); });
+                each_hero(level, [&](Entry& hero, u64 weight) { tally.met(lows, hero, weight, twins ? twin_term(sums, hero) : 0); });
             }
             tally.end_category(lows, category);
         }

@@ -1,44 +1,46 @@
 // The weight of the tails, among those added so far, that share no card with a given tail.
 //
-// A tail is up to four cards of a combo. By inclusion and exclusion the answer is the total, less
+// A tail is up to five cards of a combo. By inclusion and exclusion the answer is the total, less
 // the weight that holds each card of the tail, plus that which holds each two of them, and so on.
-// Weights are integers, so the sum is exact. The term of four cards is left to the caller.
+// Weights are integers, so the sum is exact.
 #pragma once
 #include "platform/team.h"
 #include "poker/cards.h"
 
-// Seven bits for each card's number, from 0 to 51 and lowest first, and then how many there are.
+// Six bits for each card's number, from 0 to 51 and lowest first. Unused places hold NONE.
+template <int K>
 struct Tail {
-    static constexpr u32 MOST = 4;
+    static constexpr u32 MOST = K < 5 ? K : 5, NONE = 63;
 
     static FN Vec pack(Cards cards) {
-        const Vec counts = count_bits_by_half(cards.lo) + count_bits_by_half(cards.hi);
-        Vec packed = (counts + (counts >> 16)) << 28;
+        Vec packed = splat(0);
         UNROLL for (u32 i = 0; i < MOST; i++) {
             const Vec bit = cards.pop();
-            packed |= (bit - 3 * (bit >> 4)) << 7 * i;
+            packed |= pick(bit == NO_RANK, splat(NONE), bit - 3 * (bit >> 4)) << 6 * i;
         }
         return packed;
     }
 
-    static FN u32 size(u32 tail) { return tail >> 28; }
-    static FN u32 card(u32 tail, u32 place) { return tail >> 7 * place & 127; }
+    static FN u32 card(u32 tail, u32 place) { return tail >> 6 * place & 63; }
 };
 
+template <int K>
 struct SubsetSums {
-    static constexpr u32 PAIRS = 52, TRIPLES = PAIRS + 1326, ENTRIES = TRIPLES + 22100;
+    // Where the subsets of each size begin. They are in colexicographic order.
+    static constexpr u32 PAIRS = 52, TRIPLES = PAIRS + 1326, QUADS = TRIPLES + 22100;
 
     const Tables& tables;
-    u64* sums;  // single cards, then pairs, then triples, each in colexicographic order
-    u64 total;  // the term of the empty subset
+    u64* sums;
+    u32 longest;    // the most cards in a tail
+    u64 total = 0;  // the term of the empty subset
 
-    // For tails of at most `size` cards, all numbered below `cards`.
-    FN void clear(u32 cards, u32 size, const Team& team) {
-        const u32 pairs = size < 2 ? 0 : tables.choose[2][cards], triples = size < 3 ? 0 : tables.choose[3][cards];
+    // For tails whose cards are all numbered below `cards`.
+    FN void clear(u32 cards, const Team& team) {
         team.sync();
-        for (u32 i = team.rank; i < cards; i += Team::SIZE) sums[i] = 0;
-        for (u64 i = team.rank; i < pairs; i += Team::SIZE) sums[PAIRS + i] = 0;
-        for (u64 i = team.rank; i < triples; i += Team::SIZE) sums[TRIPLES + i] = 0;
+        zero(sums, cards, team);
+        if (longest >= 2) zero(sums + PAIRS, tables.choose[2][cards], team);
+        if (longest >= 3) zero(sums + TRIPLES, tables.choose[3][cards], team);
+        if (has_quads()) zero(sums + QUADS, tables.choose[4][cards], team);
         total = 0;
         team.sync();
     }
@@ -54,24 +56,51 @@ struct SubsetSums {
         return weight;
     }
 
+    // A longest tail of four or five cards has no sum of its own, which would take a large table.
+    // The caller adds that term: `last_term` of the weight of the very same tail.
+    FN bool lacks_term(u32 tail) const { return Tail<K>::card(tail, has_quads() ? 4 : 3) != Tail<K>::NONE; }
+    FN u64 last_term(u64 weight) const { return has_quads() ? -weight : weight; }
+
   private:
+    FN bool has_quads() const { return K > 4 && longest == 5; }
+
+    static FN void zero(u64* from, u64 count, const Team& team) {
+        for (u64 i = team.rank; i < count; i += Team::SIZE) from[i] = 0;
+    }
+
     template <class Visit>
     FN void each_subset(u32 tail, Visit visit) const {
-        const u32 size = Tail::size(tail);
-        if (size < 1) return;
-        const u64 a = Tail::card(tail, 0), b = Tail::card(tail, 1), c = Tail::card(tail, 2), d = Tail::card(tail, 3);
-        u64 *const pairs = sums + PAIRS, *const triples = sums + TRIPLES;
+        constexpr u32 NONE = Tail<K>::NONE;
+        u64 *const pairs = sums + PAIRS, *const triples = sums + TRIPLES, *const quads = sums + QUADS;
+        const u64 a = Tail<K>::card(tail, 0);
+        if (a == NONE) return;
         visit(sums[a], true);
-        if (size < 2) return;
-        const u64 b2 = tables.choose[2][b];
-        visit(sums[b], true), visit(pairs[b2 + a], false);
-        if (size < 3) return;
-        const u64 c2 = tables.choose[2][c];
-        visit(sums[c], true), visit(pairs[c2 + a], false), visit(pairs[c2 + b], false);
-        visit(triples[tables.choose[3][c] + b2 + a], true);
-        if (size < 4) return;
-        u64 *const d2 = pairs + tables.choose[2][d], *const d3 = triples + tables.choose[3][d];
-        visit(sums[d], true), visit(d2[a], false), visit(d2[b], false), visit(d2[c], false);
-        visit(d3[b2 + a], true), visit(d3[c2 + a], true), visit(d3[c2 + b], true);
+
+        const u64 b = Tail<K>::card(tail, 1);
+        if (b == NONE) return;
+        const u64 b2 = tables.choose[2][b], ab = b2 + a;
+        visit(sums[b], true), visit(pairs[ab], false);
+
+        const u64 c = Tail<K>::card(tail, 2);
+        if (c == NONE) return;
+        const u64 c2 = tables.choose[2][c], ac = c2 + a, bc = c2 + b, abc = tables.choose[3][c] + ab;
+        visit(sums[c], true), visit(pairs[ac], false), visit(pairs[bc], false), visit(triples[abc], true);
+
+        const u64 d = Tail<K>::card(tail, 3);
+        if (d == NONE) return;
+        const u64 d2 = tables.choose[2][d], d3 = tables.choose[3][d];
+        visit(sums[d], true), visit(pairs[d2 + a], false), visit(pairs[d2 + b], false), visit(pairs[d2 + c], false);
+        visit(triples[d3 + ab], true), visit(triples[d3 + ac], true), visit(triples[d3 + bc], true);
+        if (!has_quads()) return;
+        visit(quads[tables.choose[4][d] + abc], false);
+
+        const u64 e = Tail<K>::card(tail, 4);
+        if (e == NONE) return;
+        u64 *const e2 = pairs + tables.choose[2][e], *const e3 = triples + tables.choose[3][e];
+        u64* const e4 = quads + tables.choose[4][e];
+        visit(sums[e], true), visit(e2[a], false), visit(e2[b], false), visit(e2[c], false), visit(e2[d], false);
+        visit(e3[ab], true), visit(e3[ac], true), visit(e3[bc], true);
+        visit(e3[d2 + a], true), visit(e3[d2 + b], true), visit(e3[d2 + c], true);
+        visit(e4[abc], false), visit(e4[d3 + ab], false), visit(e4[d3 + ac], false), visit(e4[d3 + bc], false);
     }
 };
