@@ -109,10 +109,11 @@ class OmahaSweep:
         grain = grain._replace(scratch=scratch, heroes=grain.heroes if by_hand else None)
         heroes = kernel_masks(self.heroes)
         villains = heroes if self.villains is self.heroes else kernel_masks(self.villains)
-        hero_weights, villain_weights, copies = (
+        hero_weights, villain_weights = (
             None if each is None else resident(each)
-            for each in (self.hero_weights, self.villain_weights, self.copies)
+            for each in (self.hero_weights, self.villain_weights)
         )
+        copies = None if self.copies is None else resident(self.copies)
         taken = suit_major(self.board | self.dead) | out_of_deck(self.game)
         runouts, twinned = kernel_masks(self.runouts), resident(twins(self.heroes, self.villains))
         for batch in Cutter(self.game, self._most_lows(), grain).batches(heroes, villains):

@@ -3,9 +3,6 @@
 #include "platform/team.h"
 #include "poker/rating.h"
 
-// A board gives few distinct strengths: at most 91 by ranks and 92 by flush cards.
-constexpr u32 MOST_LEVELS = 192;
-
 // A bitmap over all keys. kernels/specs/ mirrors the size.
 struct Levels {
     static constexpr u32 WORDS = 320;  // there are 9,828 keys at most

@@ -6,6 +6,9 @@
 #pragma once
 #include "poker/ladder.h"
 
+// A board gives few distinct strengths: at most 91 by ranks and 92 by flush cards.
+constexpr u32 MOST_LEVELS = 192;
+
 // One seat's combos, and what is worked out about each on a board.
 struct Side {
     const u64* combos;
