@@ -74,12 +74,17 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     yield "sampled long streams", sample([wide[0], "random"], board=_FLOP, trials=70_001)
     yield "sampled full table", sample(["random"] * most_seats, trials=500)
     yield "sampled side pots", sample([*wide[:2], "random"], stakes=[1, 2, 3], second_board="")
+    # Each range has a few heavy combos, and at most two seats can hold theirs.
+    tight = [_range(game, 300, seed)[0] for seed in range(min(most_seats, 10) - 2)]
+    uneven = [(cards, np.where(cards[:, -1] > 49, 1, 1e-6) * cards[:, -1]) for cards in tight]
+    yield "sampled tight ranges", _with("starts", "smc", sample(tight, trials=30_001))
+    yield "sampled light combos", _with("starts", "smc", sample(uneven, trials=9001))
     yield "exact known hands", exact(_known(game, 2))
     yield "exact full table", exact(_known(game, most_seats - 1))
     yield "exact three ranges", exact(short, board=_TURN)
     yield "exact two boards", exact(short, board=_TURN, second_board=_OTHER_BOARD)
-    yield "exact heads-up", _with_algorithm("sweep", exact(wide[:2], board=_RIVER))
-    yield "exact mirror", _with_algorithm("sweep", exact([wide[0]] * 2, board=_RIVER))
+    yield "exact heads-up", _with("algorithm", "sweep", exact(wide[:2], board=_RIVER))
+    yield "exact mirror", _with("algorithm", "sweep", exact([wide[0]] * 2, board=_RIVER))
     yield "hand equities", ask("hand_equities", wide[:2], board=_RIVER, method="exact", seed=1)
     hands = batch[:, 4:].reshape(-1, 2, game.hole)
     yield "batch", ask("equity_batch", hands, batch[:, :4], seed=1)
@@ -91,13 +96,13 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     yield "evolution", partial(_evolve, game)
 
 
-def _with_algorithm(algorithm: str, case: Case) -> Case:
-    """So that a change of the cost model cannot quietly empty a case."""
+def _with(field: str, value: str, case: Case) -> Case:
+    """So that a change of the planning cannot quietly empty a case."""
 
     def run(engine: Engine) -> object:
         result: Any = case(engine)
-        if result.algorithm != algorithm:
-            raise AssertionError(f"the case should use {algorithm}, not {result.algorithm}")
+        if (found := getattr(result, field)) != value:
+            raise AssertionError(f"the case's {field} should be {value}, not {found}")
         return result
 
     return run
