@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gpu_equity.cards import masks_of
 from gpu_equity.cli.output import decimals_for, hand_text, percents, plural, print_table, say
 from gpu_equity.games import Game
 from gpu_equity_client.cards import card_name
@@ -111,7 +113,9 @@ def print_hands(found: HandEquities, setting: Setting, top: int | None) -> None:
     """The grid for two-card games; otherwise, or with ``top``, the best and the worst hands."""
     mean = np.average(found.equity, weights=found.weights * found.opposing)
     say(str(setting))
-    say(f"Seat 0 has {plural(len(found.cards), 'hand')}, and {mean:.2%} in all.")
+    # Sampled hands share their deals, so their errors do not average out.
+    whole = f"{mean:.2%}" if found.exact else f"about {mean:.1%}"
+    say(f"Seat 0 has {plural(len(found.cards), 'hand')}, and {whole} in all.")
     if top is None and not setting.game.omaha:
         from gpu_equity.cli.grid import print_equity_grid
 
@@ -121,23 +125,41 @@ def print_hands(found: HandEquities, setting: Setting, top: int | None) -> None:
     if found.exact:
         say(f"Exact, on {found.backend}.", "dim")
     else:
-        say(_sampled(f"{plural(found.trials, 'trial')} a hand", found.seed, found.backend), "dim")
+        say(_sampled(f"{plural(found.trials, 'trial')} per hand", found.seed, found.backend), "dim")
         say(f"A hand's standard error is at most {found.stderr.max():.2%}.", "dim")
 
 
+def _distinct_hands(found: HandEquities) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Group the hands that differ only in suits and have the same figures.
+
+    Gives the last hand of each group, from the best group to the worst, and each hand's group.
+    """
+    from gpu_equity.engine.hand_classes import least_images
+    from gpu_equity.engine.suits import EXCHANGES
+
+    keys = [least_images(masks_of(found.cards), EXCHANGES), found.opposing, found.equity]
+    order = np.lexsort(keys)[::-1]
+    starts = np.append(True, np.any([key[order[1:]] != key[order[:-1]] for key in keys], axis=0))
+    groups = np.empty_like(order)
+    groups[order] = np.cumsum(starts) - 1
+    return order[starts], groups
+
+
 def _print_best_and_worst(found: HandEquities, top: int) -> None:
-    order = np.lexsort((-np.arange(len(found.equity)), -found.equity))
+    order, groups = _distinct_hands(found)
     cut = len(order) > 2 * top
     places = np.r_[:top, len(order) - top : len(order)] if cut else np.arange(len(order))
-    rows = order[places]
+    rows, combos = order[places], np.bincount(groups)[places]
     columns = {
         "Rank": [f"{place + 1:,}" for place in places.tolist()],
         "Hand": [hand_text(cards) for cards in found.cards[rows].tolist()],
+        "Combos": [str(count) for count in combos.tolist()],
         "Equity": percents(found.equity[rows]),
     }
     if not found.exact:
         columns["Error"] = percents(found.stderr[rows])
-    columns["Weight"] = [f"{weight:.3g}" for weight in found.weights[rows]]
+    weights = np.bincount(groups, found.weights)[places] / combos
+    columns["Weight"] = [f"{weight:.3g}" for weight in weights]
     if cut:
         for title, column in columns.items():
             column.insert(top, "..." if title == "Rank" else "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ from gpu_equity.ranges.matching import of_shape, paint
 from gpu_equity.ranges.orders import Order, shipped_order
 from gpu_equity.ranges.strategy import StrategyTable
 from gpu_equity.ranges.tree import (
+    EVERYTHING,
     Holding,
     Listed,
     Node,
@@ -41,6 +43,9 @@ from gpu_equity_client.blocks import chunks
 from gpu_equity_client.errors import RangeError
 from gpu_equity_client.results import EquityWarning
 
+Equities: TypeAlias = tuple[Masks, NDArray[np.float64]]
+"""Hands that can be dealt, ascending, and the equity of each."""
+
 # The work of each kind of step, in the units of ``Budget``.
 _CALL_WORK = 20_000
 _TABLE_WORK = 10  # passes' worth, to make a set from a table of classes or of holdings
@@ -59,8 +64,8 @@ class Situation:
     """Loads the order that the caller chose, if any."""
     strategy: StrategyTable | None = None
     pot: float | None = None
-    equities: Callable[[], tuple[Masks, NDArray[np.float64]]] | None = None
-    """Computes every hand's equity, for ``eq``."""
+    equities: Callable[[Masks], Equities] | None = None
+    """Computes the equities of some hands, for ``eq``."""
 
     @property
     def blocked(self) -> int:
@@ -78,19 +83,22 @@ class Evaluation:
         self.situation = situation
         self.warnings: dict[EquityWarning, None] = {}
         self._budget = Budget()
+        self._tree: Tree = EVERYTHING
+        self._equities: Equities | None = None  # for the ``eq`` terms of that tree
 
     def combos(self, tree: Tree) -> tuple[Masks, Weights | None]:
         """The combos that a tree mentions, ascending, and their weights, which may be 0.
 
         Board and dead cards are still in, unless they change the weights.
         """
+        self._tree, self._equities = tree, None
         if isinstance(tree, Listed) and not tree.classes:
             return tree.masks, tree.weights  # with no grid, so a known hand is quick when cold
         if isinstance(tree, Listed) and tree.weights is not None:
             held = tree.masks[tree.weights > 0] if tree.weights.any() else tree.masks[:1]
             tree = Weighted((Part(Listed(held, None, classes=True), 1.0, (tree,)),), "largest")
         if not isinstance(tree, Weighted):
-            return self._masks(self.hands(tree)), None
+            return self._masks(self._hands(tree)), None
         if len(tree.parts) == 1 and tree.parts[0].tables == (tree.parts[0].node,):
             [(_, weight, [table])] = tree.parts
             if not table.classes and table.weights is not None:
@@ -99,9 +107,8 @@ class Evaluation:
 
     def hands(self, tree: Tree) -> HandSet:
         """The tidy set of the hands that a tree mentions."""
-        node = support(tree)
-        self._budget.require(passes(node) * self._pass_work)
-        return self.grid.tidy(self._select(node))
+        self._tree, self._equities = tree, None
+        return self._hands(support(tree))
 
     def unblocked(self, hands: HandSet) -> HandSet:
         """Remove, in place, the hands that hold a board or dead card."""
@@ -121,7 +128,7 @@ class Evaluation:
         self._budget.require(4 * sum(passes(part.node) for part in tree.parts) * self._pass_work)
         everyone, work = self.grid.nothing(), 0
         for part in self._budget.paced(tree.parts):
-            hands = self.hands(part.node)
+            hands = self._hands(part.node)
             everyone |= hands
             work += self.grid.count(hands) * _HAND_WORK * (2 + 2 * len(part.tables))
             self._budget.require(work)
@@ -129,7 +136,7 @@ class Evaluation:
         weights = np.zeros(len(masks))
         largest = max(part.weight for part in tree.parts) or 1.0
         for part in tree.parts:
-            hands = self.hands(part.node) if len(tree.parts) > 1 else everyone
+            hands = self._hands(part.node) if len(tree.parts) > 1 else everyone
             own = masks if np.array_equal(hands, everyone) else self._masks(hands)
             if tree.rule == "share":
                 left = self.grid.count(self.unblocked(hands))
@@ -181,6 +188,10 @@ class Evaluation:
             ranks_by_suit[card & 3] |= 1 << (card >> 2)
         patterns = [Pattern((Slot(ranks, 1 << suit),)) for suit, ranks in enumerate(ranks_by_suit)]
         return ~paint(self.grid, patterns, self.grid.nothing(), self._budget)
+
+    def _hands(self, node: Node) -> HandSet:
+        self._budget.require(passes(node) * self._pass_work)
+        return self.grid.tidy(self._select(node))
 
     def _select(self, node: Node) -> HandSet:
         """A new set, not yet tidy."""
@@ -253,7 +264,7 @@ class Evaluation:
 
     def _value(self, node: Value) -> HandSet:
         if node.quantity == "eq":
-            masks, equity = self._equities
+            masks, equity = self._equities or self._compute_equities()
             self._budget.spend(len(masks) * 2 * _HAND_WORK)
             return self.grid.of_masks(masks[(equity >= node.bound) == node.at_least])
         if (strategy := self.situation.strategy) is None:
@@ -269,11 +280,33 @@ class Evaluation:
     def _draws(self) -> Draws:
         return Draws(self.grid, self.situation.game, self.situation.board, self.situation.dead)
 
-    @lazy
-    def _equities(self) -> tuple[Masks, NDArray[np.float64]]:
+    def _compute_equities(self) -> Equities:
         if self.situation.equities is None:
             raise RangeError("eq needs an engine to compute equities")
-        return self.situation.equities()
+        hands = self.unblocked(self.grid.tidy(self._filtered(support(self._tree))))
+        self._equities = self.situation.equities(self._masks(hands))
+        return self._equities
+
+    def _filtered(self, node: Node) -> HandSet:
+        """The hands whose equity can decide whether they are in ``node``, which has an ``eq``."""
+        if not isinstance(node, Operation):
+            return ~self.grid.nothing()
+        filters = [operand for operand in node.operands if _reads_equity(operand)]
+        first, *others = sorted(filters, key=passes, reverse=True)
+        hands = self._filtered(first)
+        for operand in self._budget.paced(others):
+            hands |= self._filtered(operand)
+        if node.operator == "and":
+            for operand in self._budget.paced(node.operands):
+                if not _reads_equity(operand):
+                    hands &= self._select(operand)
+        return hands
+
+
+def _reads_equity(node: Node) -> bool:
+    if isinstance(node, Operation):
+        return any(map(_reads_equity, node.operands))
+    return isinstance(node, Value) and node.quantity == "eq"
 
 
 def _places(masks: Masks, members: Masks) -> NDArray[np.intp]:

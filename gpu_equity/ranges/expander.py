@@ -8,15 +8,12 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
 from gpu_equity.cards import Masks
 from gpu_equity.games import Game
 from gpu_equity.ranges.arrays import digest, hand_masks, split_arrays
 from gpu_equity.ranges.cache import ByteCache, CacheStats
 from gpu_equity.ranges.dialects.auto import Reading, check_syntax, read
-from gpu_equity.ranges.evaluation import Situation
+from gpu_equity.ranges.evaluation import Equities, Situation
 from gpu_equity.ranges.orders import ORDER_NAMES, Order, ordering_key, read_order, shipped_order
 from gpu_equity.ranges.outcome import Expanded, dispute_warning, evaluate, finish
 from gpu_equity.ranges.range import Range
@@ -26,9 +23,10 @@ from gpu_equity_client.errors import InvalidInputError, RangeError
 from gpu_equity_client.inputs import OrderingInput, RangeInput, Strategy, as_integer
 
 HandEquity: TypeAlias = Callable[
-    [Game, tuple[int, ...], tuple[int, ...], Range], tuple[Masks, NDArray[np.float64]]
+    [Game, tuple[int, ...], tuple[int, ...], Range], Equities | Callable[[Masks], Equities]
 ]
-"""From a game, a board, dead cards and an opposing range to every hand and its equity."""
+"""From a game, a board, dead cards and an opposing range to every hand and its equity, or to a
+function that computes them for just the hands that a text filters."""
 
 _KEY_BYTES = 400
 _TERM_BYTES = 600
@@ -189,17 +187,20 @@ class Expander:
         dead: tuple[int, ...],
         expand: Callable[[RangeInput], Range],
         versus: RangeInput | None,
-    ) -> tuple[Masks, NDArray[np.float64]]:
+        hands: Masks,
+    ) -> Equities:
         assert self._hand_equity is not None
         try:
             opponent = expand("random" if versus is None else versus)
         except InvalidInputError as error:
             error.cause = f"in versus: {error.cause}"
             raise
-        key = ("equities", game, board, dead, _versus_key_of(opponent))
-        found: tuple[Masks, NDArray[np.float64]] | None = self._cache.get(key)
+        # Only the same hands may reuse figures, or a text's meaning would depend on earlier calls.
+        key = ("equities", game, board, dead, _versus_key_of(opponent), digest(hands, None))
+        found: Equities | None = self._cache.get(key)
         if found is None:
-            found = self._hand_equity(game, board, dead, opponent)
+            answer = self._hand_equity(game, board, dead, opponent)
+            found = answer(hands) if callable(answer) else answer
             self._cache.put(key, found, found[0].nbytes + found[1].nbytes + _KEY_BYTES)
         return found
 

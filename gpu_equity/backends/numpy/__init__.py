@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gpu_equity.backends.base import Backend
-from gpu_equity.backends.numpy import dealing, hands, sampling, symbols  # noqa: F401
+from gpu_equity.backends.numpy import dealing, hand_shares, hands, sampling, symbols  # noqa: F401
 from gpu_equity.backends.numpy.twin import twin
 from gpu_equity.kernels.launch import Launch, Output
 
