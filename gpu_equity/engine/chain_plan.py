@@ -27,7 +27,8 @@ EXACT_STARTS = 0.02
 
 _DRAW_COST = 2.5  # of one combo, in nanoseconds
 _PILOT_UNITS = 4
-_HEALTHY_SHARE = 0.3  # of a pilot's groups that should count, given their weights
+_MOSTLY_HEAVY = 0.1
+_HEALTHY_SHARE = 0.55  # of a pilot's groups that should count, given their weights
 
 
 class _Effort(NamedTuple):
@@ -40,8 +41,9 @@ class _Effort(NamedTuple):
     redraws: int
 
 
-_EFFORTS = _Effort(24, 6, 64, 1 << 15, 2), _Effort(48, 24, 256, 1 << 17, 24)
-_LAST_PILOT_GROUPS = 2048
+_QUICK = _Effort(24, 8, 64, 1 << 15, 0)
+_THOROUGH = _Effort(48, 24, 256, 1 << 17, 12)
+_DESPERATE = _THOROUGH._replace(pilot_groups=2048)
 
 
 def plan_chain(core: Core, table: Table) -> Chain:
@@ -57,17 +59,15 @@ def plan_chain(core: Core, table: Table) -> Chain:
     if acceptance >= EXACT_STARTS:
         return fit_chain(table, acceptance)
 
-    for effort in _EFFORTS:
-        chain, share = _piloted(core, table, _particle_chain(table, effort), effort.pilot_groups)
-        if share >= _HEALTHY_SHARE:
-            break
-        if not share and effort is _EFFORTS[0]:
-            possible = refuse_if_impossible(table)
-    if not share:
-        chain, share = _piloted(core, table, chain, _LAST_PILOT_GROUPS)
-    if not share:
-        raise gave_up(possible)
-    return chain
+    chain, share = _piloted(core, table, _QUICK)
+    if share >= _HEALTHY_SHARE and not _needs_tempering(core, table, chain):
+        return chain
+    possible = bool(share) or refuse_if_impossible(table)
+    for effort in _THOROUGH, _DESPERATE:
+        chain, share = _piloted(core, table, effort)
+        if share:
+            return chain
+    raise gave_up(possible)
 
 
 def fit_chain(table: Table, acceptance: float) -> Chain:
@@ -125,21 +125,19 @@ def _trial_cost(table: Table, leg: int, moves: MoveCounts) -> float:
 
 def _particle_chain(table: Table, effort: _Effort) -> Chain:
     """A plan whose costs and scale of weights are still guesses."""
-    tight = {
-        index: tight_range(slot.combos) for index, slot in enumerate(table.slots) if slot.combos
-    }
+    tight = {at: tight_range(slot.combos) for at, slot in enumerate(table.slots) if slot.combos}
     ranges = [tight[at].argument if at in tight else NO_RANGE for at in range(len(table.slots))]
-    demands = np.zeros((len(ranges), 64), np.float32)
+    demands, rates = np.zeros((len(ranges), 64), np.float32), np.zeros(len(ranges))
     demands[list(tight)] = card_demands(list(tight.values()), effort.demand_rounds)
-    strengths = _strengths(max(each.largest_boost for each in tight.values()))
-    particles = ParticlePlan(
-        effort.hits,
-        effort.draws,
-        demands,
-        len(strengths),
-        np.array(strengths, np.uint32),
-        effort.redraws,
-    )
+    rates[list(tight)] = [_counted([each.argument]) / each.total for each in tight.values()]
+
+    # Without moves there is one step. With them, the first takes back a doubling or two.
+    boost = max(each.largest_boost for each in tight.values())
+    strengths = [FULL_STRENGTH] * bool(boost)
+    while boost and effort.redraws and strengths[0] * boost > 2 * FULL_STRENGTH:
+        strengths.insert(0, strengths[0] * 2 // 3)
+    tempering = len(strengths), np.array(strengths, np.uint32), effort.redraws
+    particles = ParticlePlan(effort.hits, effort.draws, demands, rates, *tempering)
 
     leg, moves = _leg(table), _tight_moves(table)
     bias = math.prod(each.excess for each in tight.values()) / _counted(ranges)
@@ -150,26 +148,37 @@ def _particle_chain(table: Table, effort: _Effort) -> Chain:
 def _tight_moves(table: Table) -> MoveCounts:
     seats = [seat for seat in range(table.seats) if table.slots[seat].combos]
     count, pairs = len(seats), len(seats) > 1
+    # Once there is a flop the hands decide most of a trial, so they must change faster.
+    swaps = count * (1 + (table.board.needs <= 2))
     return MoveCounts(
         redraws=int(not table.game.omaha or bool(table.board.combos)),
-        discards=count,
-        trades=pairs * count,
-        exchanges=pairs * count,
+        discards=swaps,
+        trades=pairs * swaps,
+        exchanges=pairs * 2 * count,
         swapping_count=count,
         swapping=np.array(seats, np.uint8),
         places=hand_places(),
     )
 
 
-def _strengths(largest_boost: int) -> list[int]:
-    """The steps of tempering. The first takes back a doubling or two, and each grows by half."""
-    strengths = [FULL_STRENGTH] if largest_boost else []
-    while strengths and strengths[0] * largest_boost > 2 * FULL_STRENGTH:
-        strengths.insert(0, strengths[0] * 2 // 3)
-    return strengths
+def _needs_tempering(core: Core, table: Table, chain: Chain) -> bool:
+    """Whether deals without a boosted combo are rare among the particles.
+
+    If they are common, one step can take the boosts back: what it misses has little weight.
+    """
+    if not chain.particles.steps:
+        return False
+    boosted = replace(chain, particles=chain.particles._replace(steps=0))
+    before, after = _measured(core, table, boosted, _QUICK.pilot_groups)[0].unit, chain.unit
+    kept = Chance(after.fraction / before.fraction, after.exponent - before.exponent)
+    return float(kept) < _MOSTLY_HEAVY
 
 
-def _piloted(core: Core, table: Table, chain: Chain, groups: int) -> tuple[Chain, float]:
+def _piloted(core: Core, table: Table, effort: _Effort) -> tuple[Chain, float]:
+    return _measured(core, table, _particle_chain(table, effort), effort.pilot_groups)
+
+
+def _measured(core: Core, table: Table, chain: Chain, groups: int) -> tuple[Chain, float]:
     """The plan with what some starts show, and the effective share of those starts."""
     launch = chain.launch(table, table.known_row(), 0, range(groups), 0)
     reports = np.concatenate([out[:, -REPORT_WORDS:] for out in core.slices(launch)])
@@ -182,8 +191,7 @@ def _piloted(core: Core, table: Table, chain: Chain, groups: int) -> tuple[Chain
     weights = np.ldexp(fractions, np.maximum(exponents - largest, -2000)).tolist()
     unit = Chance(math.fsum(weights) / groups, largest)
     stages = len(table.ranges) + chain.particles.steps
-    cost = (
-        stages * (1000 + 8 * chain.particles.hits) + _DRAW_COST * int(reports[:, 2].sum()) / groups
-    )
+    draws = int(reports[:, 2].sum()) / groups
+    cost = stages * (1000 + 8 * chain.particles.hits) + 2 * table.game.hole * draws
     share = unit.fraction * unit.fraction * groups / math.fsum(each * each for each in weights)
     return replace(chain, acceptance=float(unit) * chain.bias, unit=unit, start_cost=cost), share

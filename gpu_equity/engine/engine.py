@@ -27,6 +27,7 @@ from gpu_equity.limits import Limits
 from gpu_equity.ranges import Expander
 from gpu_equity.version import SAMPLER_VERSION, VERSION
 from gpu_equity_client import results
+from gpu_equity_client.blocks import copied
 from gpu_equity_client.errors import DeviceLostError
 from gpu_equity_client.inputs import (
     ArrayInput,
@@ -189,7 +190,8 @@ class Engine:
                 raise fault
             found = seating.expand(self._core, text, rules, syntax, common, gone, reading, size)
             self.limits.require("host_memory", found.count * (16 + found.size), "bytes")
-            weights = np.ones(found.count) if found.weights is None else found.weights.copy()
+            given = np.broadcast_to(1.0, found.count) if found.weights is None else found.weights
+            weights = copied(given, np.float64)
             cards = cards_of(found.masks, found.size)
             return results.Expansion(cards, weights, found.syntax, list(found.warnings))
 

@@ -21,6 +21,8 @@ from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
 from gpu_equity.kernels.specs.table import WINS
 from gpu_equity.ranges import Range
+from gpu_equity.ranges.lazy import lazy
+from gpu_equity_client.blocks import CHUNK, chunks, joined
 
 _Sums = NDArray[np.uint64]
 _NO_CARDS = np.zeros(1, np.uint64)
@@ -43,6 +45,8 @@ class ExactFeatures:
     ) -> None:
         self._core, self._game, self._values = core, game, values
         self._villains = _every_hand(game)
+        self._blocks = 1.0
+        """How many blocks like the current one the call has, to estimate its whole cost."""
         self._potential = bool({"ppot", "npot"} & values.keys())
         self._bins = values["histogram"].shape[1] if "histogram" in values else 0
         if not self._bins and (self._potential or "ehs2" in values):
@@ -54,9 +58,14 @@ class ExactFeatures:
 
     def fill(self, hands: Masks, boards: Masks) -> None:
         """Compute every row."""
-        sizes = np.bitwise_count(boards)
+        for block in _blocks_by_board(boards):
+            self._blocks = len(boards) / len(block)
+            self._fill_block(block, hands, boards)
+
+    def _fill_block(self, block: NDArray[np.intp], hands: Masks, boards: Masks) -> None:
+        sizes = np.bitwise_count(boards[block])
         for size in np.unique(sizes).tolist():
-            rows = np.flatnonzero(sizes == size)
+            rows = block[sizes == size]
             rows = rows[np.argsort(boards[rows], kind="stable")]
             if {"strength", "ppot", "npot"} & self._values.keys():
                 strength = self._strength(hands[rows], boards[rows])
@@ -94,7 +103,8 @@ class ExactFeatures:
         sweep = HandSweep(game, boards[first], heroes, bounds, self._villains, weights, runouts)
         if details:
             sweep.bins, sweep.potential = self._bins, self._potential
-        self._core.require_exact(sweep.cost, float(len(heroes)) * len(runouts) * 990)
+        showdowns = float(len(heroes)) * len(runouts) * 990
+        self._core.require_exact(sweep.cost * self._blocks, showdowns * self._blocks)
         ends = np.append(first, len(hands))
         for block, sums in sweep.run(self._core):
             rows = slice(ends[block.start], ends[block.stop])
@@ -139,11 +149,11 @@ class ExactFeatures:
             sums = self._all_boards(self._potential and not tabled)
             self._set_outlook(rows, sums[places], strength)
         if tabled:
-            ehs = matchups.equities().sum(axis=1)[places] / 1225
+            ehs = self._tabled_ehs[places]
             self._set("ehs", rows, ehs)
             if self._potential:
-                self._set_potential(rows, self._tabled_gains()[places], ehs, strength)
-            self._set("ochs", rows, matchups.against(every, self._clusters)[0].T[places])
+                self._set_potential(rows, self._tabled_gains[places], ehs, strength)
+            self._set("ochs", rows, self._tabled_ochs[places])
         elif "ochs" in values:
             weights, runouts = self._weights(False, True, 5), subsets(self._game.deck, 5)
             for block, sums in self._sweep(hands, np.zeros_like(hands), weights, runouts):
@@ -167,6 +177,15 @@ class ExactFeatures:
             sums = _preflop_sums[key] = together[classes]
         return sums
 
+    @lazy
+    def _tabled_ehs(self) -> Floats:
+        return np.asarray(matchups.equities().sum(axis=1) / 1225)
+
+    @lazy
+    def _tabled_ochs(self) -> Floats:
+        return matchups.against(self._villains.masks, self._clusters)[0].T
+
+    @lazy
     def _tabled_gains(self) -> Floats:
         holes = cards_of(self._villains.masks, 2)
         now = rate_rows(self._core, holes, holes[:, :0], self._game)[1]
@@ -175,6 +194,21 @@ class ExactFeatures:
         level = np.where(now[:, None] == now, totals[numbers, 1 + WINS] / matchups.BOARDS / 2, 0)
         gains: Floats = (behind + level).sum(axis=1) / 1225
         return gains
+
+
+def _blocks_by_board(boards: Masks) -> Iterator[NDArray[np.intp]]:
+    """Blocks of row numbers. A board's rows stay together, unless they fill more than a block."""
+    bounds = np.unique(np.sort(boards[:: CHUNK // 256])[256::256])
+    pieces: list[list[NDArray[np.intp]]] = [[] for _ in range(len(bounds) + 1)]
+    for chunk in chunks(len(boards), 4 * CHUNK):
+        order = np.argsort(boards[chunk])
+        cuts = np.searchsorted(boards[chunk][order], bounds)
+        for held, piece in zip(pieces, np.split(chunk.start + order, cuts), strict=True):
+            held.append(piece)
+    for rows in map(joined, pieces) if len(boards) else ():
+        if len(rows):
+            step = -(-len(rows) // -(-len(rows) // (2 * CHUNK)))  # even blocks
+            yield from (rows[chunk] for chunk in chunks(len(rows), step))
 
 
 def _equities(sums: _Sums) -> Floats:

@@ -20,6 +20,7 @@ from gpu_equity.engine.table import Combos, Table
 from gpu_equity.engine.totals import Floats, add_in_order
 from gpu_equity.evaluator.tables import POT
 from gpu_equity.kernels.specs.table import FIELDS, TIES, WINS
+from gpu_equity_client.blocks import chunks
 
 PATH = Path(__file__).with_name("matchups.npz")
 BOARDS = comb(48, 5)
@@ -121,6 +122,10 @@ def totals(hero: Combos, villain: Combos) -> Floats:
 def against(heroes: Masks, weights: Floats) -> tuple[Floats, Floats]:
     """Each hero's equity, and the weight that it meets, for each row of ``weights`` [B, 1326]."""
     matrix = equities()[hand_numbers(heroes)]
-    won = np.einsum("bv,hv->bh", weights, matrix)  # not BLAS, whose sums depend on the batch
-    met = np.einsum("bv,hv->bh", weights, (matrix > 0).astype(np.float64))
+    meets = (matrix > 0).astype(np.float64)
+    won, met = np.empty((2, len(weights), len(matrix)))
+    for rows in chunks(len(weights), 8):
+        # Not BLAS, whose sums depend on the batch.
+        won[rows] = np.einsum("bv,hv->bh", weights[rows], matrix)
+        met[rows] = np.einsum("bv,hv->bh", weights[rows], meets)
     return won / np.where(met > 0, met, 1), met

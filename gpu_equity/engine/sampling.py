@@ -40,6 +40,7 @@ FEW_STARTS_WARNING = EquityWarning(
 _FEWEST_GROUPS = 256  # for the error between them to be trusted
 _FIRST_GROUPS = 128  # of a run that stops on its error, and so usually has more
 _FILLING_GROUPS = 8192  # enough to keep a large GPU busy
+_CORRELATION = 1.7  # about how many trials of a tight table are worth one independent trial
 _FLOOR_SHARE = 0.4  # of the target, for the floor under the error
 _GROWTH = 32  # the most that a round may multiply the trials by
 _COLLAPSED = 16  # effective groups
@@ -101,13 +102,16 @@ class Sampling:
         trials, groups = float(most), float(_FEWEST_GROUPS)
         if self._target:
             share = min(1.2 / self._table.seats, 0.5)
-            trials = min(share * (1 - share) / self._target / self._target, most)
+            variance = share * (1 - share) * (_CORRELATION if self._chain.smc else 1)
+            trials = min(variance / self._target / self._target, most)
             if self._chain.moves.redraws or self._chain.smc:
                 starts = UNSEEN / _FLOOR_SHARE / max(self._target, 1e-12)
                 groups = max(groups, starts / self._chain.starts_per_group)
         paying, largest = self._chain.group_sizes()
-        size = min(trials / groups, max(trials / _FILLING_GROUPS, paying), largest)
-        return self._chain.whole_legs(size)
+        size = min(trials / groups, max(trials / _FILLING_GROUPS, paying))
+        if self._target:  # where starts are expensive, longer chains buy precision more cheaply
+            size = max(size, min(self._chain.start_cost / self._chain.trial_cost, most / groups))
+        return self._chain.whole_legs(min(size, largest))
 
     def _still_needed(self, size: int) -> float:
         """The trials of the next round."""

@@ -71,8 +71,9 @@ def solve(
     table = table.narrowed()
     offer = _throttled(progress) if progress else None
     if method != "sample":
-        plan = plan_exact(table, core.reference)
-        if method == "exact" or plan.cost <= _worth(core, table, stop, cheap):
+        worth = math.inf if method == "exact" else _worth(core, table, stop, cheap)
+        plan = plan_exact(table, core.reference, worth)
+        if plan.cost <= worth:
             report = (lambda done: offer(lambda: Progress(done, 0, (), ()))) if offer else None
             return _pooled(solve_exactly(core, table, plan, pots, report), table, pots)
     outcome = Sampling(core, table, plan_chain(core, table), stop, pots).run(offer)

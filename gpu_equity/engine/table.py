@@ -5,7 +5,6 @@ from __future__ import annotations
 import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from math import comb, prod
 from typing import NamedTuple
 
@@ -23,6 +22,7 @@ from gpu_equity.kernels.layout import (
 )
 from gpu_equity.kernels.specs import table as spec
 from gpu_equity.ranges import Range
+from gpu_equity.ranges.lazy import lazy
 from gpu_equity_client.cards import format_cards
 from gpu_equity_client.errors import ImpossibleDealError
 
@@ -54,23 +54,23 @@ class Combos:
         """The weights, also where all are equal."""
         return np.ones(self.count) if self.weights is None else self.weights
 
-    @cached_property
+    @lazy
     def total(self) -> float:
         """The sum of the weights."""
         return self.count if self.weights is None else float(np.cumsum(self.weights)[-1])
 
-    @cached_property
+    @lazy
     def for_kernels(self) -> Masks:
         """The masks, suit-major."""
         return resident(suit_major_masks(self.masks))
 
-    @cached_property
+    @lazy
     def for_enumerating(self) -> spec.Range:
         """As a kernel's argument."""
         weights = None if self.weights is None else resident(self.weights)
         return spec.Range(self.for_kernels, None, weights, self.count, 2**32 % self.count)
 
-    @cached_property
+    @lazy
     def for_sampling(self) -> spec.Range:
         """As a kernel's argument, with an alias table."""
         aliases = None if self.weights is None else resident(alias_table(self.weights))

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import math
 import weakref
-from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, cards_of
-from gpu_equity.control import checkpoint
 from gpu_equity.engine.table import Combos
 from gpu_equity.engine.totals import Floats
 from gpu_equity.kernels.layout import alias_table, resident
 from gpu_equity.kernels.specs import U32
 from gpu_equity.kernels.specs import table as spec
+from gpu_equity_client.blocks import chunks
 
 SAMPLE_SIZE = 512
 
-_BLOCK = 1 << 18
 _TIERS = 16
 _RESERVED_SHARE = 1 / 8  # of the draws, divided among the tiers of weights
 _LARGE_SAMPLE = 1 << 14
@@ -37,6 +35,7 @@ class TightRange:
         argument: The range as the kernels read it. Its ``weights`` are the boosted ones.
         largest_boost: In doublings; 0 if no tier is boosted.
         excess: The boosted total weight over the true one.
+        total: The boosted total weight, on the scale of the codes.
         sample: [cards per combo, SAMPLE_SIZE]: the bits of some combos that stand for the range.
         sample_weights: [SAMPLE_SIZE]
         correction: [64], by bit: how much more often the range holds a card than the sample does.
@@ -44,6 +43,7 @@ class TightRange:
 
     def __init__(self, combos: Combos) -> None:
         self.argument, self.largest_boost, self.excess = combos.for_enumerating, 0, 1.0
+        self.total = float(combos.count)
         if combos.weights is not None:
             self._boost(combos.weights, combos.total)
         self._index(combos.for_kernels, combos.size)
@@ -61,7 +61,7 @@ class TightRange:
         shift = max(2, ((1 - int(np.frexp(lightest)[1])) // _TIERS).bit_length())
         codes, tiers = np.empty(len(weights), np.uint32), np.empty(len(weights), np.uint8)
         masses = np.zeros(_TIERS)
-        for block in _blocks(len(weights)):
+        for block in chunks(len(weights)):
             scaled = np.maximum(np.ldexp(weights[block], scale), lightest)
             codes[block] = scaled.view(np.uint64) >> np.uint64(52 - spec.FRACTION_BITS)
             tiers[block] = (1023 - (codes[block] >> spec.FRACTION_BITS)) >> shift
@@ -70,10 +70,11 @@ class TightRange:
         fair = _RESERVED_SHARE * math.fsum(masses) / np.count_nonzero(masses)
         boosts = np.maximum(np.frexp(fair)[1] - np.frexp(masses)[1], 0) * (masses > 0)
         boosted = np.empty(len(weights))
-        for block in _blocks(len(weights)):
+        for block in chunks(len(weights)):
             boosted[block] = np.ldexp(weights[block], boosts[tiers[block]] + scale)
         self.largest_boost = int(boosts.max())
-        self.excess = math.fsum(np.ldexp(masses, boosts)) / float(np.ldexp(total, scale))
+        self.total = math.fsum(np.ldexp(masses, boosts))
+        self.excess = self.total / float(np.ldexp(total, scale))
         self.argument = self.argument._replace(
             aliases=resident(alias_table(boosted)),
             weights=resident(boosted),
@@ -85,7 +86,7 @@ class TightRange:
     def _index(self, masks: Masks, size: int) -> None:
         numbers = np.empty(len(masks), np.uint32)
         held = np.zeros(-(-math.comb(52, size) // 32) * 32, bool)
-        for block in _blocks(len(masks)):
+        for block in chunks(len(masks)):
             numbers[block] = hand_numbers(masks[block])
             held[numbers[block]] = True
         members = np.packbits(held, bitorder="little").view(np.uint32)
@@ -94,7 +95,7 @@ class TightRange:
             return
         counts = np.bitwise_count(members)
         before, codes = np.cumsum(counts, dtype=np.uint32) - counts, np.empty_like(numbers)
-        for block in _blocks(len(masks)):
+        for block in chunks(len(masks)):
             word, lower = numbers[block] >> 5, (np.uint32(1) << (numbers[block] & 31)) - 1
             codes[before[word] + np.bitwise_count(members[word] & lower)] = self.argument.codes[
                 block
@@ -148,7 +149,7 @@ def hand_places() -> U32:
 
 
 def hand_numbers(masks: Masks) -> U32:
-    """``Mover::hand_number`` of suit-major masks, a suit at a time."""
+    """``MoveCounts::hand_number`` of suit-major masks, a suit at a time."""
     suits = np.asarray(masks).view(np.uint16).reshape(-1, 4)
     numbers, earlier = np.zeros(len(masks), np.uint32), np.zeros(len(masks), np.uint16)
     for suit, table in enumerate(_suit_places()):
@@ -166,9 +167,3 @@ def _suit_places() -> U32:
         added = places[np.minimum(order, 5), 16 * np.arange(4)[:, None, None] + rank]
         table = np.concatenate([table, table + added], axis=2)
     return table.reshape(4, -1)
-
-
-def _blocks(count: int) -> Iterator[slice]:
-    for at in range(0, count, _BLOCK):
-        checkpoint()
-        yield slice(at, at + _BLOCK)

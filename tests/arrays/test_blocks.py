@@ -182,3 +182,14 @@ def test_very_long_gaps_are_read_and_very_long_words_refused(engine):
     assert caught.value.position == 3 + ROWS
     with pytest.raises(RangeError, match="characters long"):
         engine.expand("AA:0." + "1" * ROWS)
+
+
+def test_features_do_not_depend_on_the_blocks(engine):
+    cards = np.random.default_rng(0).permutation(CARDS[:300])
+    cards = np.hstack([cards, np.full((300, 1), 51, np.uint8)])
+    cards[::3, 2:] = UNKNOWN
+    places = np.random.default_rng(1).integers(0, 300, ROWS)
+    few = engine.features(cards[:, :2], cards[:, 2:], names=["strength", "ehs"])
+    many = engine.features(cards[places, :2], cards[places, 2:], names=["strength", "ehs"])
+    assert np.array_equal(many.strength, few.strength[places])
+    assert np.array_equal(many.ehs, few.ehs[places])

@@ -32,6 +32,7 @@ class ParticlePlan(NamedTuple):
     hits: int = 0
     draws: int = 0
     demands: NDArray[np.float32] | None = None
+    rates: NDArray[np.float64] | None = None
     steps: int = 0
     strengths: U32 | None = None
     redraws: int = 0

@@ -28,6 +28,8 @@ struct Cards {
     FN Vec shared_with(Cards other) const { return (lo & other.lo) | (hi & other.hi); }
     FN Cards others() const { return {~lo & 0x1fff1fffu, ~hi & 0x1fff1fffu}; }
 
+    FN Cards without_lowest() const { return {lo & (lo - 1), pick(lo != 0, hi, hi & (hi - 1))}; }
+
     FN Vec ranks() const { return (lo | hi | (lo | hi) >> 16) & SUIT_RANKS; }
 
     // The ranks that can make a low: bit 0 for the ace, up to bit 7 for the eight.

@@ -14,6 +14,17 @@ struct MoveCounts {
     u64 swapping_count;
     const u8* swapping;  // the seats that have a range
     const u32* places;   // [i][bit]: what the i-th lowest card adds to a hand's number
+
+    // The place of a hand among all hands, in colexicographic order of the bits.
+    template <int K>
+    FN Vec hand_number(Cards hand) const {
+        Vec number = splat(0);
+        UNROLL for (u32 i = 0; i < K; i++) {
+            number += lookup64(in_global(places) + 64 * i, hand.lowest());
+            hand = hand.without_lowest();
+        }
+        return number;
+    }
 };
 
 // Tempering scales the boosts that a draw must pay back by `strength` / FULL_STRENGTH.
@@ -87,17 +98,9 @@ struct Mover {
         }
     }
 
-    // The place of a hand among all hands, in colexicographic order of the bits.
-    FN Vec hand_number(Cards hand) const {
-        Vec number = splat(0);
-        UNROLL for (u32 i = 0; i < K; i++) {
-            number += lookup64(in_global(counts.places) + 64 * i, hand.lowest());
-            hand = without_lowest(hand);
-        }
-        return number;
-    }
-
   private:
+    FN Vec hand_number(Cards hand) const { return counts.hand_number<K>(hand); }
+
     // Only for ranges without `codes`.
     FN void redeal(Random& random) {
         Cards proposed = taken;
@@ -180,7 +183,7 @@ struct Mover {
         Vec exponent = splat(ZERO);
 
         FN Odds operator*(Ratio ratio) const {
-            return {above * fraction(ratio.proposed), below * fraction(ratio.held),
+            return {above * Range::fraction(ratio.proposed), below * Range::fraction(ratio.held),
                     exponent + (ratio.proposed >> BITS) - (ratio.held >> BITS)};
         }
 
@@ -188,8 +191,6 @@ struct Mover {
             const Vec limited = smaller(larger(exponent, splat(ZERO - 64)), splat(ZERO + 64));
             return uniform_real(random.next()) * below <= above * as_real((limited - ZERO + 127) << 23);
         }
-
-        static FN Real fraction(Vec code) { return as_real((code << (23 - BITS) & 0x7fffff) | 127 << 23); }
     };
 
     // Calls visit(seat, other seat) `times` times, going through all ordered pairs over the steps.
@@ -205,14 +206,10 @@ struct Mover {
         }
     }
 
-    static FN Cards without_lowest(Cards cards) {
-        return {cards.lo & (cards.lo - 1), pick(cards.lo != 0, cards.hi, cards.hi & (cards.hi - 1))};
-    }
-
     // One of a hand's cards. `word * K` is still a random word afterwards.
     static FN Cards any_card(Cards hand, Vec word) {
         const Vec n = multiply_high(word, K);
-        UNROLL for (u32 i = 1; i < K; i++) hand = pick(n >= i, without_lowest(hand), hand);
-        return hand ^ without_lowest(hand);
+        UNROLL for (u32 i = 1; i < K; i++) hand = pick(n >= i, hand.without_lowest(), hand);
+        return hand ^ hand.without_lowest();
     }
 };

@@ -2,7 +2,8 @@
 //
 // The ranges are dealt one at a time. Each stage draws combos, pairs them with the particles that
 // they fit, and resamples the particles from those pairs. A partial deal is discounted by the price
-// of its cards to the ranges still to come, so that early seats leave what later ones need.
+// of its cards to the ranges still to come, so that early seats leave what later ones need. When few
+// cards are left, a stage instead deals hands from them and keeps those that are in the range.
 //
 // Very light combos are drawn more often than their weight (Range::boosts), because they may be all
 // that fits. Once every range is dealt, tempering takes that boost back in steps.
@@ -16,6 +17,7 @@ struct ParticlePlan {
     u64 hits;              // a stage stops at this many combos that fit some particle; 0 for no particles
     u64 draws;             // or after this many draws, a multiple of LANES
     const float* demands;  // [slot][bit]: the odds that the slot takes a card if nobody else wants it
+    const double* rates;   // [slot]: the chance that a draw gives a combo, per unit of its boosted weight
     u64 steps;             // of tempering
     const u32* strengths;  // [steps], rising to FULL_STRENGTH
     u64 redraws;           // per step and range
@@ -38,7 +40,8 @@ struct alignas(64) StartScratch {
 
     u32 prices[64], discounts[64];  // by bit, in sixteenths of a halving: now, and less than before
     u32 used_lo[LANES], used_hi[LANES], values[LANES], sums[LANES], order[LANES];
-    // Combos, a bit for each particle that they fit, their places in the range, and their weights.
+    // Combos, a bit for each particle that they fit, their places in the range (for hands dealt from
+    // the deck, their codes), and their weights.
     struct {
         u32 lo[LANES], hi[LANES], fits[LANES], index[LANES];
     } drawn;
@@ -77,6 +80,9 @@ struct Particles {
     }
 
   private:
+    static constexpr u32 CODE_ROOM = 1023 + 32;  // above the exponent of any boosted weight
+    static constexpr u32 DECK_PAYS = 8;          // combos in the range, per hand left in the deck
+
     FN u64 next_key() { return key = mix(key); }
 
     // A range may fit only by a combo that is rarely drawn, and then it is found only if it is dealt
@@ -130,9 +136,30 @@ struct Particles {
         return value;
     }
 
+    // These two give a bit for each particle that the combo extends.
+    FN Vec from_range(const Range& range, Random& random, Cards& combo, Vec& index) const {
+        const Vec voided = range.draw(random, combo, index);
+        Vec fits = splat(0);
+        UNROLL_BY_4 for (u32 lane = 0; lane < LANES; lane++) {
+            const Cards used{splat(scratch.used_lo[lane]), splat(scratch.used_hi[lane])};
+            fits = pick(combo.shared_with(used) == 0, fits | 1u << lane, fits);
+        }
+        return when(voided == 0, fits);
+    }
+
+    FN Vec from_deck(const Range& range, u32 size, Random& random, Cards& hand, Vec& code) const {
+        const Vec particle = random.next() >> 27;
+        const Deck deck({lookup32(scratch.used_lo, particle), lookup32(scratch.used_hi, particle)});
+        Vec ranks[K];
+        hand = Cards::same(0);
+        deal(tables, deck, size, K, random, hand, ranks);
+        code = range.code_of(moves.hand_number<K>(hand));
+        return when(code != 0, splat(1) << particle);
+    }
+
     // Fills scratch.hit, and gives the number of hits and of the draws that they came from. Stopping
     // at one hit too many, and leaving that draw out, keeps the share of hits unbiased.
-    FN u32 draw_hits(const Range& range, u32& draws) {
+    FN u32 draw_hits(const Range& range, u32 deck_size, u32& draws) {
         const u64 stage_key = next_key();
         Random randoms[PARTS];
         for (u32 part = 0; part < PARTS; part++) randoms[part] = Random(stage_key, team.lane(part) + lane_numbers());
@@ -143,14 +170,12 @@ struct Particles {
             for (u32 part = 0; part < PARTS; part++) {
                 const u32 at = team.lane(part);
                 Cards combo;
-                Vec index, fits = splat(0), spoilt = range.draw(randoms[part], combo, index);
-                UNROLL_BY_4 for (u32 lane = 0; lane < LANES; lane++) {
-                    const Cards used{splat(scratch.used_lo[lane]), splat(scratch.used_hi[lane])};
-                    fits = pick(combo.shared_with(used) == 0, fits | 1u << lane, fits);
-                }
+                Vec index;
+                const Vec fits = deck_size ? from_deck(range, deck_size, randoms[part], combo, index)
+                                           : from_range(range, randoms[part], combo, index);
                 store(scratch.drawn.lo + at, combo.lo), store(scratch.drawn.hi + at, combo.hi);
                 store(scratch.drawn.fits + at, fits), store(scratch.drawn.index + at, index);
-                hits |= team.ballot((fits != 0) & (spoilt == 0)) << part * Team::SPAN;
+                hits |= team.ballot(fits != 0) << part * Team::SPAN;
             }
             team.each_bit(hits, [&](u32 lane, u32 before) {
                 const u32 to = count + before;
@@ -169,21 +194,30 @@ struct Particles {
         return count;
     }
 
-    // Sets the hits' weights from their prices, scaled so that the largest is about 1.
-    FN void weigh_hits(u32 count, u32 size) {
+    // Sets the hits' weights from their prices, scaled so that the largest is about 1. Hands that
+    // were not drawn by weight are `unweighted`, and get their weight here.
+    FN void weigh_hits(const Range& range, u32 count, u32 size, bool unweighted) {
         KEEP_LOOP for (u32 at = team.rank; at < count; at += Team::SPAN) {
             Cards combo{load(scratch.hit.lo + at), load(scratch.hit.hi + at)};
             Vec price = splat(0);
             KEEP_LOOP for (u32 i = 0; i < size; i++) price += lookup64(scratch.prices, combo.pop() & 63);
+            if (unweighted) {
+                const Vec code = load(scratch.hit.index + at);
+                price += 16 * (CODE_ROOM - (code >> Range::FRACTION_BITS));
+                if (range.boosts) price -= 16 * range.boost(code);
+            }
             store(scratch.hit.weight + at, price);
         }
         team.sync();
         const u32 halvings = least(scratch.hit.weight, count) / 16;
         KEEP_LOOP for (u32 at = team.rank; at < count; at += Team::SPAN) {
-            store(scratch.hit.weight + at, as_bits(halved(load(scratch.hit.weight + at) - 16 * halvings)));
+            Real weight = halved(load(scratch.hit.weight + at) - 16 * halvings);
+            if (unweighted) weight *= Range::fraction(load(scratch.hit.index + at));
+            store(scratch.hit.weight + at, as_bits(weight));
         }
         team.sync();
         report.exponent -= halvings;
+        if (unweighted) report.exponent += CODE_ROOM - 1023;
     }
 
     FN u32 least(const u32* values, u32 count) const {
@@ -196,14 +230,18 @@ struct Particles {
     FN void deal_range(u32 stage) {
         const u32 slot = scratch.order[stage];
         const Range& range = table.ranges[slot];
+        const u32 left = 52 - count_bits(scratch.used_lo[0] | (u64)scratch.used_hi[0] << 32);
+        const u32 hands_left = K < 6 ? tables.choose[K % 6][left] : tables.choose[5][left] * (left - 5) / 6;
+        const bool by_deck = slot < table.seats && range.count > DECK_PAYS * hands_left;
         u32 draws;
-        const u32 count = draw_hits(range, draws);
+        const u32 count = draw_hits(range, by_deck ? left : 0, draws);
         report.draws += draws;
         if (!count) {
             report.fraction = 0;
             return;
         }
-        weigh_hits(count, table.held(row, slot));
+        weigh_hits(range, count, table.held(row, slot), by_deck);
+        if (by_deck) report.fraction *= plan.rates[slot] * (LANES * hands_left);
 
         // A particle's weight is the sum over the hits that it fits, times the fall in the price of
         // its own cards now that this range no longer waits for them.
@@ -238,7 +276,9 @@ struct Particles {
                 sum += as_real(when(fits, splat(scratch.hit.weight[i])));
             }
             mine.slot(slot).set_cards({gather_written(scratch.hit.lo, chosen), gather_written(scratch.hit.hi, chosen)});
-            if (range.codes) mine.slot(slot)[Slots<K>::CODE] = gather(range.codes, gather_written(scratch.hit.index, chosen));
+            if (!range.codes) return;
+            const Vec index = gather_written(scratch.hit.index, chosen);
+            mine.slot(slot)[Slots<K>::CODE] = by_deck ? index : gather(range.codes, index);
         });
     }
 

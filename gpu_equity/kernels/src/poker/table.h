@@ -49,6 +49,9 @@ struct Range {
         return when(member, gather(member_codes, when(member, place)));
     }
 
+    // A weight without its exponent: from 1 up to 2.
+    static FN Real fraction(Vec code) { return as_real((code << (23 - FRACTION_BITS) & 0x7fffff) | 127 << 23); }
+
     FN Vec boost(Vec code) const {
         return lookup16(boosts, smaller((1023 - (code >> FRACTION_BITS)) >> (u32)tier_shift, splat(15)));
     }
