@@ -109,7 +109,9 @@ class Sampling:
                 groups = max(groups, starts / self._chain.starts_per_group)
         paying, largest = self._chain.group_sizes()
         size = min(trials / groups, max(trials / _FILLING_GROUPS, paying))
-        if self._target:  # where starts are expensive, longer chains buy precision more cheaply
+        # Where starts are expensive, longer chains buy precision more cheaply. A table of alike
+        # seats needs none.
+        if self._target and list(range(self._table.seats)) not in self._alike:
             size = max(size, min(self._chain.start_cost / self._chain.trial_cost, most / groups))
         return self._chain.whole_legs(min(size, largest))
 
