@@ -60,7 +60,7 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     ask = partial(call, game=game.name)
     sample = partial(ask, "equity", method="sample", trials=3001, seed=1)
     exact = partial(ask, "equity", method="exact", seed=1)
-    # PLO6 clears 23 MB for each low that it sweeps: it needs more combos to pay, and few lows.
+    # PLO6 needs more combos for a sweep to pay, and few lows to keep it short.
     combos, gone = (2000, "2c2d2h2s3c3d3h3s4c4d4h4s") if game.hole == 6 else (300, "")
     wide = [_range(game, combos, seed, gone) for seed in range(3)]
     short = [_range(game, 12, seed, gone=_TURN + _OTHER_BOARD) for seed in range(3)]
@@ -75,7 +75,7 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     yield "sampled full table", sample(["random"] * most_seats, trials=500)
     yield "sampled side pots", sample([*wide[:2], "random"], stakes=[1, 2, 3], second_board="")
     # Each range has a few heavy combos, and at most two seats can hold theirs.
-    tight = [_range(game, 300, seed)[0] for seed in range(min(most_seats, 10) - 2)]
+    tight = [_range(game, 300, seed)[0] for seed in range(min(most_seats, 13) - 2)]
     uneven = [(cards, np.where(cards[:, -1] > 49, 1, 1e-6) * cards[:, -1]) for cards in tight]
     yield "sampled tight ranges", _with("starts", "smc", sample(tight, trials=30_001))
     yield "sampled light combos", _with("starts", "smc", sample(uneven, trials=9001))
@@ -86,6 +86,15 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     yield "exact heads-up", _with("algorithm", "sweep", exact(wide[:2], board=_RIVER))
     yield "exact mirror", _with("algorithm", "sweep", exact([wide[0]] * 2, board=_RIVER))
     yield "hand equities", ask("hand_equities", wide[:2], board=_RIVER, method="exact", seed=1)
+    yield (
+        "sampled hands",
+        ask("hand_equities", wide, board=_FLOP, method="sample", trials=200, seed=1),
+    )
+    if game.hole == 4:
+        yield (
+            "exact heads-up in pieces",
+            _with("algorithm", "sweep", exact(["7%", "8%"], board=_RIVER)),
+        )
     hands = batch[:, 4:].reshape(-1, 2, game.hole)
     yield "batch", ask("equity_batch", hands, batch[:, :4], seed=1)
     names = ["strength", "ehs", "ehs2", "ppot", "npot"]
@@ -111,10 +120,19 @@ def _with(field: str, value: str, case: Case) -> Case:
 def _holdem_cases() -> Iterator[tuple[str, Case]]:
     rows = _deals(GAMES["holdem"], 3, 7)
     weights = np.random.default_rng(0).uniform(size=(3, 1326))
-    sample = partial(call, "equity", method="sample", seed=1)
+    sample, exact = (partial(call, "equity", method=each, seed=1) for each in ("sample", "exact"))
 
     yield "target error", sample(["AK", "TT+", "random"], target_stderr=0.004)
     yield "tight ranges", sample(["JJ+,AK"] * 6, trials=3000)
+    yield "listed deals", sample(["AA,KK:1e-7", "AA,QQ:1e-6", "AA,JJ:1e-7"], trials=3000)
+    multiway = partial(_with, "algorithm", "multiway_sweep")
+    yield "multiway river", multiway(exact(["22+:0.3,A2+", "30%", "random"], board=_RIVER))
+    four = ["TT+", "AK:0.3,QQ", "JTs,A5s", "8%"]
+    yield "multiway side pots", multiway(exact(four, board=_TURN, stakes=[1, 2, 3, 3]))
+    yield (
+        "shared ranks",
+        _with("algorithm", "shared_ranks", exact(["AK:0.3,AQs", "QQ", "JTs"], board="2s")),
+    )
     yield "range of boards", sample(["AK", "QQ"], board="2c3c4c,9h9d2s", trials=3000)
     yield "turn sweep", call("equity", ["22+,A2+", "random"], board=_TURN, method="exact", seed=1)
     yield "next card", call("next_card_equities", ["AK", "QQ,87s"], board=_TURN, seed=1)

@@ -11,6 +11,7 @@ import numpy as np
 from gpu_equity.cards import Masks
 from gpu_equity.engine.chain import Chain, Chance
 from gpu_equity.engine.core import Core
+from gpu_equity.engine.deal_list import DealList, list_deals
 from gpu_equity.engine.demands import card_demands
 from gpu_equity.engine.enumeration import showdown_cost
 from gpu_equity.engine.feasibility import gave_up, refuse_if_impossible
@@ -59,9 +60,14 @@ def plan_chain(core: Core, table: Table) -> Chain:
     if acceptance >= EXACT_STARTS:
         return fit_chain(table, acceptance)
 
+    weighted = any(combos.weights is not None for combos in table.ranges)
+    if weighted and (listed := list_deals(table)):
+        return _listed_chain(table, listed)
     chain, share = _piloted(core, table, _QUICK)
     if share >= _HEALTHY_SHARE and not _needs_tempering(core, table, chain):
         return chain
+    if not weighted and (listed := list_deals(table)):
+        return _listed_chain(table, listed)
     possible = bool(share) or refuse_if_impossible(table)
     for effort in _THOROUGH, _DESPERATE:
         chain, share = _piloted(core, table, effort)
@@ -85,6 +91,11 @@ def fit_chain(table: Table, acceptance: float) -> Chain:
         ranges, leg, moves, acceptance, _trial_cost(table, leg, moves), start_cost, attempts
     )
     return replace(chain, bias=1 / _counted(ranges)) if count else chain
+
+
+def _listed_chain(table: Table, listed: DealList) -> Chain:
+    bias = listed.acceptance / _counted(listed.ranges)
+    return replace(fit_chain(table, 1.0), ranges=listed.ranges, bias=bias)
 
 
 def acceptances(core: Core, table: Table, known: Masks, units: int, seed: int = 0) -> Floats:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpu_equity.engine.chain_plan import acceptances
+from gpu_equity.engine.chain_plan import EXACT_STARTS, acceptances
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.sampling import Stop, unclashed_mass
 from gpu_equity.engine.seating import Seating
@@ -33,7 +33,9 @@ def next_card_equities(core: Core, seating: Seating, method: str, stop: Stop) ->
             outcome = solve(core, dealt, method, replace(stop, row=card), cheap=CHEAP / 4)
         except ImpossibleDealError:  # which is always a proof
             continue
-        if outcome.starts == "exact" and len(dealt.ranges) > 1:  # the plan's estimate is rough
+        # A short run estimates the chance that the ranges fit only roughly. Rejection is cheap.
+        often = outcome.mass >= EXACT_STARTS / 2 * unclashed_mass(dealt) > 0
+        if outcome.starts == "exact" and len(dealt.ranges) > 1 and often:
             units = min(math.ceil(65536 * unclashed_mass(dealt) / outcome.mass / ATTEMPTS), 512)
             fits = acceptances(core, dealt, dealt.known_row(card), units, stop.seed)[0]
             outcome.mass = fits * unclashed_mass(dealt) or outcome.mass

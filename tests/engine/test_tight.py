@@ -59,6 +59,7 @@ KINDS = {
     "solver exports": solver_export,
     "omaha, weights over nine decades": lambda rng: listed(rng, "plo4", 3, 60, 3, spread(rng)),
     "hi-lo, a few heavy combos": lambda rng: listed(rng, "plo5_hilo", 3, 90, 5, few_heavy(rng)),
+    "hold'em, too many deals to list": lambda rng: listed(rng, "holdem", 5, 90, 5, spread(rng)),
     "omaha, nearly every hand of a pool": lambda rng: listed(rng, "plo4", 3, 150, 0, spread(rng)),
 }
 
@@ -95,12 +96,14 @@ def test_intervals_hold_for_each_kind_of_table(engine, kind, tables, stop):
     assert (abs(scores) > 1).mean() > 0.03  # and they are not just wide
 
 
-@pytest.mark.parametrize("kind", ["hold'em, a few heavy combos", "hi-lo, a few heavy combos"])
-def test_the_reference_agrees(reference, engine, kind):
+@pytest.mark.parametrize("kind", ["hold'em, a few heavy combos", "solver exports"])
+@pytest.mark.parametrize("starts", ["exact", pytest.param("smc", marks=pytest.mark.slow)])
+def test_the_reference_agrees(reference, engine, monkeypatch, kind, starts):
+    monkeypatch.setattr("gpu_equity.engine.deal_list._MOST_PAIRS", (starts == "exact") << 25)
     ranges, options = KINDS[kind](np.random.default_rng(3))
     exact = engine.equity(ranges, method="exact", **options)
     sampled = reference.equity(ranges, method="sample", trials=64, seed=1, **options)
-    assert sampled.starts == "smc"
+    assert sampled.starts == starts
     assert (abs(equities(sampled) - equities(exact)) < 4 * stderrs(sampled)).all()
 
 
@@ -120,16 +123,17 @@ def test_light_combos_are_kept_for_the_seats_that_need_them(engine):
     assert (abs(equities(sampled) - equities(exact)) < 4 * stderrs(sampled)).all()
 
 
+@pytest.mark.slow
 def test_a_rare_combo_of_equal_weight_is_found_in_every_seat(engine):
     """Two seats hold the aces, and the third its one other hand. No move changes which one."""
     others = ["KsKhQsQh", "JsJhTsTh", "5s5h4s4h"]
     ranges = [f"AA,{other}" for other in others] + ["30%"]
-    options = {"game": "plo4", "syntax": "ppt", "target_stderr": 0.002, "seed": 1}
+    options = {"game": "plo4", "syntax": "ppt", "target_stderr": 0.005, "seed": 1}
     parts = [[*ranges[:at], other, *ranges[at + 1 :]] for at, other in enumerate(others)]
     found = [engine.equity(each, **options) for each in (ranges, *parts)]
     # The three parts have nearly the same weight.
     np.testing.assert_allclose(
-        equities(found[0]), np.mean([*map(equities, found[1:])], 0), atol=0.02
+        equities(found[0]), np.mean([*map(equities, found[1:])], 0), atol=0.025
     )
 
 

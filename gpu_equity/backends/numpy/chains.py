@@ -40,6 +40,7 @@ class Chains:
             for slot, each in enumerate(table.ranges)
             if each.weights is not None
         }
+        self._index: NDArray[np.int64] = np.zeros(0, np.int64)  # of the last draw
         self._boosts = np.zeros((len(table.ranges), LANES))  # of the combos in the current state
 
     def attempt(self, taken: Masks, count: int, rng: np.random.Generator) -> Masks:
@@ -70,11 +71,13 @@ class Chains:
     def _draw(self, slot: int, count: int, rng: np.random.Generator) -> tuple[Masks, Floats]:
         """Combos and their boosts."""
         source, combos = self._table.ranges[slot], self._combos[slot]
-        if (cumulative := self._cumulative.get(slot)) is None:
+        if source.joined:
+            index = self._index
+        elif (cumulative := self._cumulative.get(slot)) is None:
             index = rng.integers(len(combos), size=count)
         else:
             index = np.searchsorted(cumulative, rng.random(count) * cumulative[-1])
-        boosts = np.zeros(count)
+        self._index, boosts = index, np.zeros(count)
         if source.boosts is not None and source.codes is not None:
             tiers = (1023 - (source.codes[index] >> FRACTION_BITS)) >> source.tier_shift
             boosts += source.boosts[tiers]

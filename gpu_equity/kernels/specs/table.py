@@ -28,6 +28,7 @@ class Range(NamedTuple):
     weights: NDArray[np.float64] | None = None
     count: int = 0  # type: ignore[assignment]  # hides tuple.count, to match the struct
     uneven: int = 0
+    joined: int = 0
     members: U32 | None = None
     members_before: U32 | None = None
     member_codes: U32 | None = None

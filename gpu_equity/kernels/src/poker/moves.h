@@ -79,7 +79,7 @@ struct Mover {
             const Cards others = used ^ held;
             KEEP_LOOP for (u32 i = 0; i < times; i++) {
                 Cards combo;
-                Vec index, clash = range.draw(random, combo, index);
+                Vec index = splat(0), clash = range.draw(random, combo, index);
                 clash |= combo.shared_with(others);
                 if (range.codes) {
                     const Vec code = gather(range.codes, index);
@@ -104,11 +104,10 @@ struct Mover {
     // Only for ranges without `codes`.
     FN void redeal(Random& random) {
         Cards proposed = taken;
-        Vec clash = splat(0);
+        Vec clash = splat(0), index = clash;
         KEEP_LOOP for (u32 slot = 0; slot < table.slots(); slot++) {
             if (!table.ranges[slot].count) continue;
             Cards combo;
-            Vec index;
             clash |= table.ranges[slot].draw(random, combo, index);
             clash |= combo.shared_with(proposed);
             proposed = proposed | combo;

@@ -170,7 +170,7 @@ struct Particles {
             for (u32 part = 0; part < PARTS; part++) {
                 const u32 at = team.lane(part);
                 Cards combo;
-                Vec index;
+                Vec index = splat(0);
                 const Vec fits = deck_size ? from_deck(range, deck_size, randoms[part], combo, index)
                                            : from_range(range, randoms[part], combo, index);
                 store(scratch.drawn.lo + at, combo.lo), store(scratch.drawn.hi + at, combo.hi);

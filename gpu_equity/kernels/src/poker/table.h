@@ -10,6 +10,7 @@ struct Range {
     const double* weights;  // for enumerating, if weighted
     u64 count;              // 0 if the slot has no range
     u64 uneven;             // 2^32 modulo count
+    u64 joined;             // 1 if it takes the index that the range before it drew: a list of deals
 
     // The rest is for tight tables; engine/tight_range.py builds it. A weight's code is bits 31 to
     // 62 of the double, with the largest weight scaled to 1 or more and less than 2.
@@ -25,7 +26,7 @@ struct Range {
     // Draws a combo by weight from two random words, and gives 0 unless the draw is void.
     // Voiding the few words that 2^32 has beyond a multiple of `count` makes all equally likely.
     FN Vec draw(Vec first, Vec second, Cards& combo, Vec& index) const {
-        index = multiply_high(first, (u32)count);
+        if (!joined) index = multiply_high(first, (u32)count);
         if (aliases) {
             Cards alias = Cards::at(aliases, index);
             index = pick(second < alias.lo, index, alias.hi);
@@ -90,13 +91,12 @@ struct Table {
     // A deal that works is an exact draw from the true distribution.
     template <class Keep>
     FN Vec attempt(u64 key, Vec attempt, Cards& used, Keep keep) const {
-        Vec clash = splat(0);
+        Vec clash = splat(0), index = clash;
         for (u32 slot = 0; slot < slots() && any(clash == 0); slot++) {
             if (!ranges[slot].count) continue;
             Vec first = attempt, second = splat(slot);
             threefry(key, first, second);
             Cards combo;
-            Vec index;
             clash |= ranges[slot].draw(first, second, combo, index);
             clash |= combo.shared_with(used);
             used = used | combo;
