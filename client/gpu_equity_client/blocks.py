@@ -104,6 +104,15 @@ def selected(array: NDArray[_T], flags: NDArray[np.bool_]) -> NDArray[_T]:
     return result
 
 
+def running_sums(array: NDArray[_T]) -> NDArray[_T]:
+    """``np.cumsum`` of a flat array, with the same bits."""
+    sums = copied(array, array.dtype)
+    for rows in chunks(len(sums)):
+        some = sums[max(rows.start - 1, 0) : rows.stop]
+        np.cumsum(some, out=some)
+    return sums
+
+
 def first_where(test: Callable[..., NDArray[np.bool_]], *arrays: NDArray[Any]) -> int | None:
     """The first row that ``test(*arrays)`` flags, or ``None``."""
     for rows in row_chunks(arrays[0]):

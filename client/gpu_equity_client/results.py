@@ -79,7 +79,7 @@ class EquityResult:
     warnings: list[EquityWarning]
     game: str
     algorithm: str
-    """Exact: ``enumeration``, ``rank_classes``, ``sweep`` or ``table``. Else ``sampling``."""
+    """``sampling``, or the name of the exact algorithm, such as ``sweep``."""
     starts: str
     """How sampled streams began: ``exact`` or ``smc``. Empty when the result is exact."""
     sampler_version: int

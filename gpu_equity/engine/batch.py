@@ -24,8 +24,9 @@ from gpu_equity.games import Game
 from gpu_equity.kernels.layout import out_of_deck, rank_major_masks, suit_major_cards
 from gpu_equity.kernels.specs.table import FIELDS
 from gpu_equity.ranges.dialects.auto import check_syntax
+from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import UNKNOWN
-from gpu_equity_client.errors import CardError, InvalidInputError, LimitError
+from gpu_equity_client.errors import CardError, EquityError, InvalidInputError, LimitError
 from gpu_equity_client.results import BatchResult, EquityWarning
 
 _BLOCK = 1 << 15  # rows whose working arrays are held at once
@@ -67,7 +68,7 @@ class Batch:
             self._run_block(at + np.flatnonzero(pending[at : at + _BLOCK]))
         self._run_singly([row for row in source.ranges if row not in source.errors])
         equity, stderr, win, tie = self._shares
-        errors, warnings = dict(sorted(self._errors.items())), list(self._warnings)
+        errors, warnings = _by_row(self._errors), list(self._warnings)
         backend = self._core.backend
         return BatchResult(
             equity, stderr, win, tie, self._exact, errors, self._seed, backend, warnings
@@ -194,6 +195,12 @@ class Batch:
         slots = [_slot(cards, self._game.hole) for cards in source.hands[row]]
         dead = _slot(source.dead[row], 52).known
         return Table(self._game, len(slots), [*slots, _slot(source.boards[row], 5)], dead)
+
+
+def _by_row(errors: dict[int, EquityError]) -> dict[int, EquityError]:
+    """Sort in blocks: a batch may have millions of bad rows."""
+    numbers = np.sort(np.fromiter(errors, np.intp, len(errors)))
+    return {row: errors[row] for some in chunks(len(numbers)) for row in numbers[some].tolist()}
 
 
 def _slot(cards: Cards, size: int) -> Slot:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks
+from gpu_equity.engine.feasibility import refuse_by_counting
 from gpu_equity.engine.table import NO_RANGE, Combos, Table, no_deal
 from gpu_equity.kernels.layout import alias_table, resident
 from gpu_equity.kernels.specs.table import Range
@@ -45,6 +46,7 @@ def list_deals(table: Table) -> DealList | None:
         return None
     count = picks.shape[1]
     if not count:
+        refuse_by_counting(table)  # whose message says more
         raise no_deal()
 
     # Exponents are kept apart, because a product of weights may be too small for a float.

@@ -16,6 +16,7 @@ from gpu_equity.engine.totals import Floats
 
 _NO_CARD = 63
 _MOST_DEMAND = 256.0
+_CONTESTED = 8.0
 
 
 def card_demands(ranges: Sequence[TightRange], rounds: int) -> Floats:
@@ -30,13 +31,33 @@ def card_demands(ranges: Sequence[TightRange], rounds: int) -> Floats:
     corrections = np.array([each.correction for each in ranges])
     corrections[:, _NO_CARD] = 0
 
-    demands, spread = np.zeros((count, 64)), np.empty(cards.shape)
-    for number in range(rounds):
+    spread = np.empty(cards.shape)
+
+    def update(demands: Floats) -> Floats:
         # The chance that the other ranges leave a card, and how often this one then holds it.
         rivals = 1 + np.add.reduce(demands, axis=0) - demands
         spread[:] = chances = np.multiply.reduce((1 / rivals).take(cards), axis=0) * weights
         held = np.bincount(cards.ravel(), spread.ravel(), 64 * count).reshape(count, 64)
         lacked = np.maximum(np.cumsum(chances, axis=1)[:, -1:] - held, 1e-300)
-        fresh = np.minimum(held * corrections * rivals, _MOST_DEMAND * lacked) / lacked
-        demands = np.sqrt(demands * fresh) if number else fresh
+        fresh: Floats = np.minimum(held * corrections * rivals, _MOST_DEMAND * lacked) / lacked
+        return fresh
+
+    def settle(demands: Floats) -> Floats:
+        for _ in range(rounds - 1):
+            demands = np.sqrt(demands * update(demands))
+        return demands
+
+    alone = update(np.zeros((count, 64)))
+    demands = settle(alone)
+    # Where seats compete for whole hands, the iteration settles on one way to share them out, and
+    # its prices would hide the others. So start again with the contested cards given to the losers.
+    for _ in range(count):
+        largest = demands.max(axis=0)
+        losers = (largest > _CONTESTED) & (demands < largest / _CONTESTED) & (alone > 0)
+        if not losers.any():
+            break
+        other = settle(np.where(losers, _MOST_DEMAND, alone))
+        if not (won := losers & (other > largest / _CONTESTED)).any():
+            break
+        demands = np.where(won, other, demands)
     return demands

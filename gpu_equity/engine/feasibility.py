@@ -35,7 +35,15 @@ def refuse_if_impossible(table: Table) -> bool:
 
     Returns whether the search found a deal.
     """
-    ranges = sorted((combos.masks for combos in table.ranges), key=len)
+    refuse_by_counting(table)
+    if (found := _Search().finds_deal([combos.masks for combos in table.ranges])) is False:
+        raise no_deal()
+    return bool(found)
+
+
+def refuse_by_counting(table: Table) -> None:
+    """Raise if the ranges need more of some set of cards than the deck has left."""
+    ranges = [combos.masks for combos in table.ranges]
     free = table.game.deck_mask & ~table.taken
     unions = {int(np.bitwise_or.reduce(masks)) for masks in ranges}
     for name, cards in [*_SETS.items(), *(("that one range is made of", u) for u in unions)]:
@@ -46,9 +54,6 @@ def refuse_if_impossible(table: Table) -> bool:
                 f"the ranges cannot be dealt together: they need {needed} of the cards {name}, "
                 f"and the deck has {left}"
             )
-    if (found := _Search().finds_deal(ranges)) is False:
-        raise no_deal()
-    return bool(found)
 
 
 class _Search:

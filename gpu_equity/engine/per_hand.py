@@ -19,6 +19,7 @@ from gpu_equity.engine.seating import Seating
 from gpu_equity.engine.shared_deals import usual_service
 from gpu_equity.engine.solve import CHEAP, EXACT_PREMIUM
 from gpu_equity.engine.sweep import can_sweep, sweep_cost, sweep_hands
+from gpu_equity.engine.sweep_inputs import hands_of
 from gpu_equity.engine.table import Combos, Slot, Table, no_deal, slot_of
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
@@ -49,7 +50,7 @@ def hand_equities(core: Core, seating: Seating, method: str, stop: Stop) -> Hand
     """``Engine.hand_equities``."""
     core.require_rows(seating.ranges[0].count, _HAND_BYTES)
     rest = seating.table.replacing(0, Slot(0, None, 0)).narrowed()
-    heroes = seating.table.whole(0).without(rest.taken)
+    heroes = hands_of(seating.table, 0).without(rest.taken)
     if not heroes.count:
         raise no_deal()
     solved = _solve(core, rest, heroes.masks, method, stop)
@@ -136,7 +137,7 @@ def _default_trials(rest: Table, hands: int) -> int:
 
 def _sweep(core: Core, table: Table, heroes: Masks) -> tuple[Floats, Floats]:
     """Each hand's equity heads-up, and the weight that it meets."""
-    villains = table.whole(1)
+    villains = hands_of(table, 1)
     if matchups.covers(table):
         weights = np.zeros((1, matchups.all_hands().count))
         weights[0, matchups.hand_numbers(villains.masks)] = villains.every_weight

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from gpu_equity.cards import Cards, Masks, cards_of, subsets
 from gpu_equity.evaluator.tables import build_tables, multisets
 from gpu_equity.games import Game
-from gpu_equity_client.blocks import mapped
+from gpu_equity_client.blocks import checkpoint, chunks, joined, mapped, running_sums
 
 _T = TypeVar("_T", bound=np.generic)
 
@@ -131,16 +131,24 @@ def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint64]:
     sums say who gives to whom, with no loop.
     """
     count, bucket = len(weights), 1 << 32
-    mass = np.rint(weights * (count * bucket / np.cumsum(weights)[-1])).astype(np.int64)
+    scale = count * bucket / running_sums(weights)[-1]
+    mass = mapped(lambda some: np.rint(some * scale).astype(np.int64), weights)
     mass[mass.argmax()] += count * bucket - mass.sum()
-    light, heavy = np.flatnonzero(mass < bucket), np.flatnonzero(mass >= bucket)
-    lacking = np.concatenate([[0], np.cumsum(bucket - mass[light])])
-    spare = np.cumsum(mass[heavy] - bucket)
+    checkpoint()
+    light = np.flatnonzero(mass < bucket)
+    checkpoint()
+    heavy = np.flatnonzero(mass >= bucket)
+    lacking = running_sums(
+        joined([np.zeros(1, np.int64), mapped(lambda at: bucket - mass[at], light)])
+    )
+    spare = running_sums(mapped(lambda at: mass[at] - bucket, heavy))
 
-    other = np.arange(count)
-    other[light] = heavy[np.searchsorted(spare, lacking[:-1], side="right")]
-    other[heavy[:-1]] = heavy[1:]
-    mass[heavy] = bucket + spare - lacking[np.searchsorted(lacking, spare)]
-    full = mass == bucket
-    other[full], mass[full] = np.flatnonzero(full), 0
-    return np.asarray(mass | other << 32, np.uint64)
+    aliases = np.empty(count, np.uint64)
+    for some in chunks(len(light)):
+        giver = heavy[np.searchsorted(spare, lacking[some], side="right")]
+        aliases[light[some]] = mass[light[some]] | giver << 32
+    for some in chunks(len(heavy)):
+        left = bucket + spare[some] - lacking[np.searchsorted(lacking, spare[some])]
+        giver = heavy.take(np.arange(some.start, some.stop) + 1, mode="clip")
+        aliases[heavy[some]] = np.where(left == bucket, heavy[some] << 32, left | giver << 32)
+    return aliases

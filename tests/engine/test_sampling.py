@@ -21,6 +21,14 @@ TABLES = {
     "overlapping weighted ranges": (["AA:0.2,KK,AKs", "KK:0.5,QQ,AK", "QQ,AA:0.7"], {}),
     "ranges that seldom fit": (TIGHT, {"board": "Th9h2c"}),
     "deals that no single move connects": (["AsAh,KsKh", "AsAh,KsKh:0.2"], {}),
+    "three ranges that compete for whole hands": (
+        ["AsAh,KsKh:0.5,QsQh:0.3", "AsAd:0.4,KsKd,QsQd:0.6", "AsAc:0.3,KsKc:0.7,QsQc"],
+        {},
+    ),
+    "Omaha ranges that compete for whole hands": (
+        ["AsAhKsKh,QsQhJsJh", "AsAhKsKd,QsQhJsJd@30"],
+        {"game": "plo4", "board": "2c7d9c"},
+    ),
     "a long shot": (["AsAh", "AdKc"], {"board": "AcKd7s"}),
     "hi-lo ranges": (["A23", "AA"], {"game": "plo4_hilo", "board": "4c7dKs"}),
     "a range of boards": (["AKs", "77"], {"board": "BBB{ts}"}),

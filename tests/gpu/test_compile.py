@@ -7,10 +7,7 @@ import pytest
 from gpu_equity.kernels.source import kernels
 from tests.gpu.offline import ARCHITECTURES, compile_kernel, compile_source
 
-# 128 registers leave room for 16 warps on a multiprocessor. The sweeps of PLO5 and PLO6 hold a
-# hand's 30 or 62 subsets, and so have that many loads in flight instead.
-MOST_REGISTERS = 128
-ROOMY = {(sweep, hole) for sweep in ("SweepHands", "SweepRanges") for hole in (5, 6)}
+MOST_REGISTERS = 128  # which leaves room for 16 warps on a multiprocessor
 
 
 def assert_fits(kernel, hole, architecture):
@@ -19,7 +16,7 @@ def assert_fits(kernel, hole, architecture):
     assert f"'{kernel}_{hole}' for 'sm_{architecture}'" in compiled.log
     assert "warning" not in compiled.log
     assert (compiled.stack, compiled.spills) == (0, 0)
-    assert compiled.registers <= (255 if (kernel, hole) in ROOMY else MOST_REGISTERS)
+    assert compiled.registers <= MOST_REGISTERS
 
 
 def test_the_main_job_fits():

@@ -45,8 +45,8 @@ struct Pieces {
     const u32* copies;  // how many runouts each stands for, or null
     const u32* twins;   // for each combo of the hero's range, the villain's with its cards, or ~0
     ComboList hero, villain;
-    u64 count;
-    const Piece* pieces;
+    u64 piece_count;
+    const u64* pieces;  // Piece records
     u64 histogram_count;    // per runout
     const u64* histograms;  // [runout][histogram][level * the board's lows + low]
 };
@@ -86,8 +86,8 @@ struct PieceSweep {
     u32 width;  // buckets per level
 
     FN PieceSweep(const Tables& tables, const Pieces& job, u64 unit, const Team& team)
-        : tables(tables), team(team), job(job), piece(job.pieces[unit % job.count]),
-          runout((u32)(unit / job.count)), memory(*(Memory*)team.scratch) {}
+        : tables(tables), team(team), job(job), piece(((const Piece*)job.pieces)[unit % job.piece_count]),
+          runout((u32)(unit / job.piece_count)), memory(*(Memory*)team.scratch) {}
 
     // False if the runout takes a card of the prefix.
     FN bool start() {
