@@ -18,8 +18,8 @@ from math import prod
 from pathlib import Path
 
 from benchmarks.timing import print_header, print_row
-from gpu_equity.engine.chain_plan import fit_chain
-from gpu_equity.engine.table import Slot, Table
+from gpu_equity.engine.deal.table import Slot, Table
+from gpu_equity.engine.sampling.chain_plan import fit_chain
 from gpu_equity.games import GAMES, Game
 from gpu_equity.kernels.source import cuda_source
 from tests.gpu.offline import compile_kernel

@@ -11,6 +11,8 @@ HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FLUSH, FULL_HOUSE, QUADS, STRAIGHT_F
 _STANDARD = tuple(range(9))
 _SHORT = (HIGH_CARD, PAIR, TWO_PAIR, TRIPS, STRAIGHT, FULL_HOUSE, FLUSH, QUADS, STRAIGHT_FLUSH)
 _TRIPS = (HIGH_CARD, PAIR, TWO_PAIR, STRAIGHT, TRIPS, FULL_HOUSE, FLUSH, QUADS, STRAIGHT_FLUSH)
+_SUPPORTED = {(2, None, 5), (4, 2, 5), (5, 2, 5), (6, 2, 5)}
+"""The hole cards, cards that must play and board cards that the kernels are compiled for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,18 +21,26 @@ class Game:
 
     name: str
     hole: int
-    """Hole cards a seat. With more than two, exactly two must play."""
+    """The number of hole cards per seat."""
     hilo: bool = False
     """Whether the best eight-or-better low takes half the pot."""
     lowest_rank: int = 0
     """The deck's lowest rank: 0 for twos, 4 for sixes."""
     order: tuple[int, ...] = _STANDARD
     """The hand categories, weakest first."""
+    must_play: int | None = None
+    """Exactly how many hole cards a five-card hand uses, or ``None`` for any number."""
+    board: int = 5
+    """The number of cards on a complete board."""
+
+    def __post_init__(self) -> None:
+        if (self.hole, self.must_play, self.board) not in _SUPPORTED:
+            raise ValueError(f"{self.name}: no kernel plays by these rules")
 
     @property
     def omaha(self) -> bool:
         """Whether a hand is exactly two hole cards and three of the board."""
-        return self.hole > 2
+        return self.must_play == 2
 
     @property
     def deck(self) -> range:
@@ -45,7 +55,7 @@ class Game:
     @property
     def max_seats(self) -> int:
         """The most seats that the deck can deal beside one board."""
-        return (len(self.deck) - 5) // self.hole
+        return (len(self.deck) - self.board) // self.hole
 
     def __reduce__(self) -> tuple[object, ...]:
         return get_game, (self.name,)
@@ -54,15 +64,15 @@ class Game:
 GAMES = {
     game.name: game
     for game in (
-        Game("holdem", 2),
-        Game("shortdeck", 2, lowest_rank=4, order=_SHORT),
-        Game("shortdeck_trips", 2, lowest_rank=4, order=_TRIPS),
-        Game("plo4", 4),
-        Game("plo5", 5),
-        Game("plo6", 6),
-        Game("plo4_hilo", 4, hilo=True),
-        Game("plo5_hilo", 5, hilo=True),
-        Game("plo6_hilo", 6, hilo=True),
+        Game("holdem", hole=2),
+        Game("shortdeck", hole=2, lowest_rank=4, order=_SHORT),
+        Game("shortdeck_trips", hole=2, lowest_rank=4, order=_TRIPS),
+        Game("plo4", hole=4, must_play=2),
+        Game("plo5", hole=5, must_play=2),
+        Game("plo6", hole=6, must_play=2),
+        Game("plo4_hilo", hole=4, must_play=2, hilo=True),
+        Game("plo5_hilo", hole=5, must_play=2, hilo=True),
+        Game("plo6_hilo", hole=6, must_play=2, hilo=True),
     )
 }
 

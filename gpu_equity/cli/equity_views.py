@@ -134,8 +134,8 @@ def _distinct_hands(found: HandEquities) -> tuple[NDArray[np.intp], NDArray[np.i
 
     Gives the last hand of each group, from the best group to the worst, and each hand's group.
     """
-    from gpu_equity.engine.hand_classes import least_images
-    from gpu_equity.engine.suits import EXCHANGES
+    from gpu_equity.engine.deal.hand_classes import least_images
+    from gpu_equity.engine.deal.suits import EXCHANGES
 
     keys = [least_images(masks_of(found.cards), EXCHANGES), found.opposing, found.equity]
     order = np.lexsort(keys)[::-1]

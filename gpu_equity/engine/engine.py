@@ -13,14 +13,21 @@ from gpu_equity.backends import Backend, open_backend
 from gpu_equity.backends.scheduler import Scheduler
 from gpu_equity.cards import card_fault, cards_of, read_cards
 from gpu_equity.control import Control
-from gpu_equity.engine import evaluation, next_card, per_hand, seating, solver_forms
-from gpu_equity.engine.batch import Batch
-from gpu_equity.engine.batch_input import read_batch
 from gpu_equity.engine.core import Core
-from gpu_equity.engine.features import features
-from gpu_equity.engine.pots import check_pot, side_pots
-from gpu_equity.engine.seating import Reading, read_board, seat
-from gpu_equity.engine.solve import equity_result, read_stop, solve
+from gpu_equity.engine.deal import seating
+from gpu_equity.engine.deal.pots import check_pot, side_pots
+from gpu_equity.engine.deal.seating import Reading, read_board, seat
+from gpu_equity.engine.methods import evaluate as evaluation
+from gpu_equity.engine.methods import hand_equities as per_hand
+from gpu_equity.engine.methods import next_card_equities as next_card
+from gpu_equity.engine.methods import solver_forms
+from gpu_equity.engine.methods.batch_input import read_batch
+from gpu_equity.engine.methods.equity import equity_result
+from gpu_equity.engine.methods.equity_batch import Batch
+from gpu_equity.engine.methods.features import features
+from gpu_equity.engine.methods.options import read_stop
+from gpu_equity.engine.planner import solve
+from gpu_equity.engine.rows.per_hand import filter_equities
 from gpu_equity.games import get_game
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.limits import Limits
@@ -95,7 +102,7 @@ class Engine:
         """The name of the back end in use."""
         scheduler = Scheduler(backend, max_queue, self.limits)
         self.expander = Expander(
-            self.limits.host_memory // 4, lambda *asked: per_hand.filter_equities(core, *asked)
+            self.limits.host_memory // 4, lambda *asked: filter_equities(core, *asked)
         )
         core = self._core = Core(scheduler, self.limits, self.expander, warnings)
         self._close = weakref.finalize(self, scheduler.close)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.engine import matchups
 from gpu_equity.engine.core import Core
+from gpu_equity.engine.deal.table import Slot, Table
 from gpu_equity.engine.engine import Engine
-from gpu_equity.engine.rows import exact_rows
-from gpu_equity.engine.table import Slot, Table
+from gpu_equity.engine.exact import matchups
+from gpu_equity.engine.rows.same_shape import exact_rows
 from gpu_equity.games import GAMES
 from gpu_equity.kernels.specs.table import FIELDS, FIRST_CATEGORY, WINS
 

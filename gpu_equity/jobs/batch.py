@@ -13,8 +13,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_equity.engine.engine import Engine
-from gpu_equity.engine.rows import DEFAULT_TRIALS
+from gpu_equity.engine.rows.same_shape import DEFAULT_TRIALS
 from gpu_equity.games import get_game
+from gpu_equity.jobs.input.situations import Situation
+from gpu_equity.jobs.input.source import Source
 from gpu_equity.jobs.manifest import recorded
 from gpu_equity.jobs.runner import (
     Api,
@@ -28,8 +30,6 @@ from gpu_equity.jobs.runner import (
     run_job,
     steps,
 )
-from gpu_equity.jobs.situations import Situation
-from gpu_equity.jobs.source import Source
 from gpu_equity.ranges import SYNTAXES
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import as_integer

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, subsets
-from gpu_equity.engine.suits import EXCHANGES, Exchange, collapse
+from gpu_equity.engine.deal.suits import EXCHANGES, Exchange, collapse
 from gpu_equity.games import Game
 
 _CLUBS = 0x1_1111_1111_1111

@@ -12,10 +12,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Cards, cards_of, masks_of
+from gpu_equity.engine.deal.suits import EXCHANGES, symmetries
+from gpu_equity.engine.deal.table import Combos
 from gpu_equity.engine.engine import Engine
-from gpu_equity.engine.sampled_features import DEFAULT_RUNOUTS
-from gpu_equity.engine.suits import EXCHANGES, symmetries
-from gpu_equity.engine.table import Combos
+from gpu_equity.engine.rows.sampled_features import DEFAULT_RUNOUTS
 from gpu_equity.games import Game, get_game
 from gpu_equity.jobs.classes import classes_of
 from gpu_equity.jobs.manifest import recorded

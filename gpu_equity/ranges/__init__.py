@@ -5,9 +5,9 @@
     text --dialects--> tree --evaluation--> sets on a grid --> Range
 """
 
-from gpu_equity.ranges.breakdown import Breakdown, Row, breakdown
+from gpu_equity.ranges.board.breakdown import Breakdown, Row, breakdown
 from gpu_equity.ranges.dialects.auto import SYNTAXES
-from gpu_equity.ranges.expander import Expander
+from gpu_equity.ranges.expansion.expander import Expander
 from gpu_equity.ranges.orders import ORDER_NAMES
 from gpu_equity.ranges.range import Range
 from gpu_equity.ranges.source import decode_text

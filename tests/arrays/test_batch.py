@@ -8,7 +8,7 @@ import pytest
 
 from gpu_equity import CardError, Engine, InvalidInputError, LimitError, Limits, RangeError
 from gpu_equity.games import GAMES
-from gpu_equity.ranges import expander
+from gpu_equity.ranges.expansion import expander
 from gpu_equity_client.cards import UNKNOWN, parse_cards
 from tests.brute import Deals, equities, random_rows
 

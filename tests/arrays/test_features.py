@@ -8,8 +8,8 @@ import pytest
 
 from gpu_equity import InvalidInputError
 from gpu_equity.cards import cards_of, masks_of, subsets
-from gpu_equity.engine.features import OCHS_CLUSTERS
-from gpu_equity.engine.suits import EXCHANGES, collapse
+from gpu_equity.engine.deal.suits import EXCHANGES, collapse
+from gpu_equity.engine.methods.features import OCHS_CLUSTERS
 from gpu_equity.evaluator import reference as plain
 from gpu_equity.games import GAMES
 from gpu_equity_client.cards import UNKNOWN, parse_cards

@@ -8,14 +8,14 @@ import pytest
 from gpu_equity import RangeError
 from gpu_equity.backends.numpy.twin import pot_shares, rate
 from gpu_equity.cards import masks_of, subsets
-from gpu_equity.engine.hand_classes import hand_classes, least_images
-from gpu_equity.engine.hand_figures import HandFigures
-from gpu_equity.engine.per_hand import filter_equities
-from gpu_equity.engine.sampled_deals import Deals
-from gpu_equity.engine.seating import Reading, seat
-from gpu_equity.engine.shared_deals import add_deals
-from gpu_equity.engine.suits import EXCHANGES, exchanged
-from gpu_equity.engine.table import Slot, Table
+from gpu_equity.engine.deal.hand_classes import hand_classes, least_images
+from gpu_equity.engine.deal.seating import Reading, seat
+from gpu_equity.engine.deal.suits import EXCHANGES, exchanged
+from gpu_equity.engine.deal.table import Slot, Table
+from gpu_equity.engine.rows.hand_figures import HandFigures
+from gpu_equity.engine.rows.per_hand import filter_equities
+from gpu_equity.engine.sampling.sampled_deals import Deals
+from gpu_equity.engine.sampling.shared_deals import add_deals
 from gpu_equity.games import GAMES
 from gpu_equity.kernels.layout import suit_major_masks
 from gpu_equity.ranges import Expander

@@ -9,9 +9,12 @@ import pytest
 from gpu_equity import Engine, Limits
 from gpu_equity.backends.cpu import CpuDevice, open_cpu
 from gpu_equity.cards import cards_of, masks_of, subsets
-from gpu_equity.engine import enumeration, exact, matchups, multiway, shared_ranks, solve, suits
+from gpu_equity.engine import planner
+from gpu_equity.engine.deal import suits
+from gpu_equity.engine.deal.table import Combos
+from gpu_equity.engine.exact import choice as exact
+from gpu_equity.engine.exact import enumeration, matchups, multiway, shared_ranks
 from gpu_equity.engine.generate import matchup_counts
-from gpu_equity.engine.table import Combos
 from gpu_equity.games import GAMES
 from gpu_equity.kernels import _native
 from gpu_equity.kernels.specs.table import FIELDS, FIRST_CATEGORY, WINS
@@ -37,7 +40,7 @@ def by(engine, monkeypatch):
             return exact.ExactPlan(algorithm, 1.0, listing, details)
 
         with monkeypatch.context() as patch:
-            patch.setattr(solve, "plan_exact", plan)
+            patch.setattr(planner, "plan_exact", plan)
             patch.setattr(enumeration, "_CLASS_SHOWDOWNS", cheap_classes)
             result = on.equity(ranges, method="exact", **options)
         assert result.algorithm == algorithm
@@ -101,7 +104,7 @@ def test_sweep_on_boards_with_the_most_strengths_and_the_fewest(by, game, board)
     ],
 )
 def test_collapsed_suits(by, monkeypatch, game, ranges, board, dead):
-    monkeypatch.setattr("gpu_equity.engine.sweep._SYMMETRY_PAYS", 0)
+    monkeypatch.setattr("gpu_equity.engine.exact.sweep._SYMMETRY_PAYS", 0)
     options = {"game": game, "board": board, "dead": dead}
     assert_close(by("sweep", ranges, **options), by("enumeration", ranges, **options))
 

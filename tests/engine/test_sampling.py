@@ -68,8 +68,8 @@ def test_coverage_when_stopping_on_the_error(engine):
 @pytest.fixture
 def smc(monkeypatch):
     """Starts every table by sequential Monte Carlo."""
-    monkeypatch.setattr("gpu_equity.engine.chain_plan.EXACT_STARTS", 2)
-    monkeypatch.setattr("gpu_equity.engine.deal_list._MOST_PAIRS", 0)
+    monkeypatch.setattr("gpu_equity.engine.sampling.chain_plan.EXACT_STARTS", 2)
+    monkeypatch.setattr("gpu_equity.engine.sampling.deal_list._MOST_PAIRS", 0)
 
 
 @pytest.mark.parametrize("name", [name for name in TABLES if "range" in name or "move" in name])

@@ -10,9 +10,10 @@ from gpu_equity import Engine, Limits
 from gpu_equity.backends.cpu import CpuDevice, open_cpu
 from gpu_equity.cards import mask_of, masks_of, subsets
 from gpu_equity.control import Control
-from gpu_equity.engine import omaha_pieces, omaha_sweep, suits, sweep, sweep_inputs
-from gpu_equity.engine.omaha_pieces import Grain, Listed
-from gpu_equity.engine.table import Combos, Slot, Table
+from gpu_equity.engine.deal import suits
+from gpu_equity.engine.deal.table import Combos, Slot, Table
+from gpu_equity.engine.exact import omaha_pieces, omaha_sweep, sweep, sweep_inputs
+from gpu_equity.engine.exact.omaha_pieces import Grain, Listed
 from gpu_equity.games import GAMES
 from gpu_equity.kernels import _native
 from gpu_equity.kernels.launch import MOST_OUTPUT
@@ -28,7 +29,7 @@ BOARDS = ["As5s4s3s2d", "KhJh8h7d", "9c9d2h6s7c"]
 @pytest.fixture
 def swept(monkeypatch):
     """Makes every heads-up table a sweep."""
-    for module in ("exact", "per_hand"):
+    for module in ("exact.choice", "rows.per_hand"):
         monkeypatch.setattr(f"gpu_equity.engine.{module}.sweep_cost", lambda table: 0.0)
 
 

@@ -10,10 +10,11 @@ import pytest
 
 from gpu_equity import ImpossibleDealError, LimitError
 from gpu_equity.cards import masks_of
-from gpu_equity.engine import chain_plan, feasibility
-from gpu_equity.engine.sampled_deals import sample_deals
-from gpu_equity.engine.seating import Reading, seat
-from gpu_equity.engine.tight_range import hand_numbers
+from gpu_equity.engine.deal import feasibility
+from gpu_equity.engine.deal.seating import Reading, seat
+from gpu_equity.engine.sampling import chain_plan
+from gpu_equity.engine.sampling.sampled_deals import sample_deals
+from gpu_equity.engine.sampling.tight_range import hand_numbers
 from gpu_equity.games import GAMES
 from gpu_equity.kernels.layout import suit_major_masks
 from tests.brute import Deals, equities, fields_of, random_range, random_rows, stderrs
@@ -99,7 +100,9 @@ def test_intervals_hold_for_each_kind_of_table(engine, kind, tables, stop):
 @pytest.mark.parametrize("kind", ["hold'em, a few heavy combos", "solver exports"])
 @pytest.mark.parametrize("starts", ["exact", pytest.param("smc", marks=pytest.mark.slow)])
 def test_the_reference_agrees(reference, engine, monkeypatch, kind, starts):
-    monkeypatch.setattr("gpu_equity.engine.deal_list._MOST_PAIRS", (starts == "exact") << 25)
+    monkeypatch.setattr(
+        "gpu_equity.engine.sampling.deal_list._MOST_PAIRS", (starts == "exact") << 25
+    )
     ranges, options = KINDS[kind](np.random.default_rng(3))
     exact = engine.equity(ranges, method="exact", **options)
     sampled = reference.equity(ranges, method="sample", trials=64, seed=1, **options)

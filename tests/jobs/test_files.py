@@ -12,7 +12,7 @@ import pytest
 
 from gpu_equity import InvalidInputError
 from gpu_equity.jobs import run_batch
-from gpu_equity.jobs.source import Source
+from gpu_equity.jobs.input.source import Source
 from tests.brute import equities
 from tests.jobs.helpers import read_rows
 

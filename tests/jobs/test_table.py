@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from gpu_equity import InvalidInputError
-from gpu_equity.engine.suits import EXCHANGES, exchanged
+from gpu_equity.engine.deal.suits import EXCHANGES, exchanged
 from gpu_equity.games import GAMES
 from gpu_equity.jobs import run_table
 from gpu_equity.jobs.classes import Classes

@@ -157,7 +157,7 @@ def test_the_cache_returns_the_same_range_and_serves_new_boards(monkeypatch):
     assert expander.expand("AA,KK:xxyy", game=PLO4) is first
     assert expander.stats()[1:] == (1, 1)
     expected = expand("AA,KK:xxyy", "plo4", board="As7d2c")
-    monkeypatch.delattr("gpu_equity.ranges.evaluation.Evaluation.combos")
+    monkeypatch.delattr("gpu_equity.ranges.expansion.evaluation.Evaluation.combos")
     assert same(expander.expand("AA,KK:xxyy", game=PLO4, board=board), expected)
 
 

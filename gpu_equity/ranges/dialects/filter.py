@@ -19,12 +19,12 @@ from __future__ import annotations
 import math
 import re
 
+from gpu_equity.ranges.board.draws import DRAWS, TIERED_DRAWS
+from gpu_equity.ranges.board.made import MADE_HANDS, ONE_PAIR
 from gpu_equity.ranges.dialects.lists import take_run
 from gpu_equity.ranges.dialects.scanner import NUMBER, RANK, RANK_OF, hundredth
 from gpu_equity.ranges.dialects.variables import VariableScanner
 from gpu_equity.ranges.dialects.written import Card, Cards, rank_span
-from gpu_equity.ranges.draws import DRAWS, TIERED_DRAWS
-from gpu_equity.ranges.made import MADE_HANDS, ONE_PAIR
 from gpu_equity.ranges.search import find
 from gpu_equity.ranges.tree import (
     ALL_SUITS,

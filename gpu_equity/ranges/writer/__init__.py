@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gpu_equity.games import Game
-from gpu_equity.ranges.arrays import read_combos
+from gpu_equity.ranges.expansion.arrays import read_combos
 from gpu_equity.ranges.writer.ppt import write_ppt
 from gpu_equity.ranges.writer.stove import write_stove
 from gpu_equity_client.inputs import ArrayInput

@@ -17,7 +17,7 @@ from gpu_equity.games import Game
 from gpu_equity.ranges.bounds import check_length
 from gpu_equity.ranges.classes import classes_of
 from gpu_equity.ranges.dialects.auto import read
-from gpu_equity.ranges.evaluation import Evaluation, Situation
+from gpu_equity.ranges.expansion.evaluation import Evaluation, Situation
 from gpu_equity.ranges.grid import Flags, Grid, HandSet, Indices, grid_of
 from gpu_equity.ranges.tree import Weights
 from gpu_equity_client.blocks import chunks

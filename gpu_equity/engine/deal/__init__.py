@@ -1,0 +1,1 @@
+"""What each seat and board may hold, and what follows from that alone."""

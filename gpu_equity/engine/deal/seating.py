@@ -1,0 +1,184 @@
+"""From a request's ranges, boards and dead cards to a checked ``Table``."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from gpu_equity.cards import card_fault, cards_in, mask_of, read_cards
+from gpu_equity.engine.core import Core
+from gpu_equity.engine.deal.table import Slot, Table, slot_of
+from gpu_equity.games import Game
+from gpu_equity.ranges import Range
+from gpu_equity_client.cards import card_name
+from gpu_equity_client.errors import (
+    CardError,
+    EquityError,
+    ImpossibleDealError,
+    InvalidInputError,
+    RangeError,
+)
+from gpu_equity_client.inputs import CardsInput, OrderingInput, RangeInput, Strategy
+from gpu_equity_client.results import EquityWarning
+
+_ONE_CARD = r"(?:10|[2-9tjqka])[cdhs♣♦♥♠]"
+_ONLY_CARDS = re.compile(rf"(?:[\s,;\[\]]*{_ONE_CARD})*[\s,;\[\]]*", re.I)
+_WHOLE_BOARDS = re.compile(
+    rf"\s*(?:{_ONE_CARD}){{3,5}}(?:\s*[,;\n]\s*(?:{_ONE_CARD}){{3,5}})+[\s,;]*", re.I
+)
+
+
+@dataclass(slots=True)
+class Reading:
+    """The options that say how to read a request's ranges."""
+
+    syntax: str | Sequence[str] = "auto"
+    ordering: OrderingInput = None
+    strategy: Strategy | None = None
+    pot: float | None = None
+    versus: RangeInput | None = None
+
+
+@dataclass(slots=True)
+class Seating:
+    """A table, and what the result says about its ranges."""
+
+    table: Table
+    """As asked for: not yet narrowed."""
+    ranges: list[Range]
+    warnings: list[EquityWarning]
+
+
+def seat(
+    core: Core,
+    sources: Sequence[RangeInput],
+    game: Game,
+    board: CardsInput,
+    dead: CardsInput,
+    reading: Reading,
+    second_board: CardsInput | None = None,
+) -> Seating:
+    """Check and expand everything that a request says about the cards."""
+    if not isinstance(sources, list | tuple | np.ndarray):
+        raise InvalidInputError("ranges must be a list, with one range for each seat")
+    seats = len(sources)
+    syntaxes = seat_syntaxes(reading.syntax, seats)
+    dead_cards = read_cards(dead, game, "the dead cards")
+    others = () if second_board is None else read_board(second_board, game, "the second board")
+    check_seats(seats, game, len(dead_cards), 1 if second_board is None else 2)
+    gone = dead_cards + others
+
+    warnings = list(core.warnings)
+    common = _fixed_board(board, game)
+    if gone and (fault := card_fault((common or ()) + gone, game, "the board and dead cards")):
+        raise fault
+    if common is None:
+        common, board_range = (), _board_range(core, board, game, gone)
+        warnings += board_range.warnings
+        boards = [slot_of(board_range, 5)]
+    else:
+        boards = [Slot(mask_of(common), None, 5 - len(common))]
+    if second_board is not None:
+        boards.append(Slot(mask_of(others), None, 5 - len(others)))
+
+    ranges, slots, held = [], [], boards[0].known
+    for number, source in enumerate(sources):
+        try:
+            ranges.append(expand(core, source, game, syntaxes[number], common, gone, reading))
+        except EquityError as error:
+            error.seat = number
+            raise
+        if ranges[-1].warnings:
+            warnings += [replace(warning, seat=number) for warning in ranges[-1].warnings]
+        slots.append(slot_of(ranges[-1], game.hole))
+        if twice := slots[-1].known & held:
+            name = card_name(cards_in(twice)[-1])
+            raise CardError(f"duplicate card {name}: it is also dealt elsewhere", seat=number)
+        held |= slots[-1].known
+    return Seating(Table(game, seats, slots + boards, mask_of(dead_cards)), ranges, warnings)
+
+
+def expand(
+    core: Core,
+    source: RangeInput,
+    game: Game,
+    syntax: str,
+    board: tuple[int, ...],
+    dead: tuple[int, ...],
+    reading: Reading,
+    size: int | None = None,
+) -> Range:
+    """Expand one range."""
+    return core.expander.expand(
+        source,
+        game=game,
+        syntax=syntax,
+        board=board,
+        dead=dead,
+        size=size,
+        ordering=reading.ordering,
+        strategy=reading.strategy,
+        pot=reading.pot,
+        versus=reading.versus,
+    )
+
+
+def check_seats(seats: int, game: Game, dead: int = 0, boards: int = 1) -> None:
+    """Refuse fewer than two seats, or more than the deck holds."""
+    if seats < 2:
+        raise InvalidInputError(f"equity needs at least 2 seats, not {seats}")
+    most = (len(game.deck) - dead - 5 * boards) // game.hole
+    if seats > most:
+        beside = f" beside {dead} dead cards" if dead else ""
+        raise ImpossibleDealError(
+            f"too many seats: the {game.name} deck holds {max(most, 0)}{beside}, not {seats}"
+        )
+
+
+def read_board(value: CardsInput, game: Game, name: str = "the board") -> tuple[int, ...]:
+    """Read 0 to 5 cards."""
+    cards = read_cards(value, game, name)
+    if len(cards) > 5:
+        raise CardError(f"{name} has {len(cards)} cards, and a board holds at most 5")
+    return cards
+
+
+def _fixed_board(board: CardsInput, game: Game) -> tuple[int, ...] | None:
+    """The board's cards, or ``None`` if it is a range of boards."""
+    if not isinstance(board, str):
+        return read_board(board, game)
+    return _fixed_board_text(board, game) if len(board) <= 200 else None
+
+
+@lru_cache(maxsize=1024)
+def _fixed_board_text(text: str, game: Game) -> tuple[int, ...] | None:
+    if _WHOLE_BOARDS.fullmatch(text):
+        return None
+    try:
+        return read_board(text, game)
+    except CardError as error:
+        unreadable = error.position is not None and not _ONLY_CARDS.fullmatch(text)
+        if unreadable:
+            return None
+        raise
+
+
+def _board_range(core: Core, text: str, game: Game, dead: tuple[int, ...]) -> Range:
+    try:
+        return core.expander.expand_boards(text, game=game, dead=dead)
+    except RangeError as error:
+        cause = f"the board is neither cards nor a range of boards: {error.cause}"
+        raise RangeError(cause, text=error.text, position=error.position) from None
+
+
+def seat_syntaxes(syntax: str | Sequence[str], seats: int) -> Sequence[str]:
+    """One dialect's name for each seat."""
+    if isinstance(syntax, str):
+        return [syntax] * seats
+    if not isinstance(syntax, list | tuple) or len(syntax) not in (1, seats):
+        raise InvalidInputError(f"syntax must be one name, or one for each of the {seats} seats")
+    return list(syntax) * (seats // max(len(syntax), 1))

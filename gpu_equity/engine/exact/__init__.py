@@ -1,0 +1,1 @@
+"""The exact algorithms. ``choice`` estimates their costs and runs the cheapest."""

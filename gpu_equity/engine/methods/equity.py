@@ -1,0 +1,63 @@
+"""``equity``: each range's share of the pot."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from gpu_equity.engine.core import Core
+from gpu_equity.engine.deal.seating import Seating
+from gpu_equity.engine.totals import Outcome, pots_won
+from gpu_equity.evaluator.tables import POT
+from gpu_equity.games import Game
+from gpu_equity.kernels.specs.table import ASIDE, FIELDS, FIRST_CATEGORY, TIES, WINS
+from gpu_equity.version import SAMPLER_VERSION
+from gpu_equity_client.results import (
+    CATEGORIES,
+    EquityResult,
+    PlayerResult,
+)
+
+
+@cache
+def _category_places(game: Game) -> list[tuple[str, int]]:
+    return [(name, FIRST_CATEGORY + game.order.index(at)) for at, name in enumerate(CATEGORIES)]
+
+
+def equity_result(core: Core, seating: Seating, outcome: Outcome, seed: int) -> EquityResult:
+    """Build the public result."""
+    table, totals = seating.table, outcome.totals.tolist()
+    game, weight = table.game, totals[0]
+    boards = weight * table.boards
+    places = _category_places(game)
+    players = []
+    for seat, won in enumerate(pots_won(outcome.totals, game, table.boards).tolist()):
+        fields, source = totals[1 + seat * FIELDS : 1 + (seat + 1) * FIELDS], seating.ranges[seat]
+        equity = min(won / weight, 1.0)
+        low = min(fields[ASIDE] / (POT * boards), equity) if game.hilo else 0.0
+        player = PlayerResult(
+            equity,
+            0.0 if outcome.stderr is None else float(outcome.stderr[seat]),
+            min(fields[WINS] / weight, 1.0),
+            min(fields[TIES] / weight, 1.0),
+            source.count,
+            {name: fields[place] / boards for name, place in places},
+            equity - low,
+            low,
+            source.syntax,
+        )
+        if outcome.chips is not None and outcome.chips_stderr is not None:
+            player.chips = float(outcome.chips[seat])
+            player.chips_stderr = float(outcome.chips_stderr[seat])
+        players.append(player)
+    return EquityResult(
+        players,
+        outcome.stderr is None,
+        outcome.trials,
+        seed,
+        core.backend,
+        [*seating.warnings, *outcome.warnings],
+        game.name,
+        outcome.algorithm,
+        outcome.starts,
+        SAMPLER_VERSION,
+    )

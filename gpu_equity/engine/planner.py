@@ -1,0 +1,92 @@
+"""The one choice between an exact and a sampled answer. Costs are nanoseconds of one core."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from enum import Enum
+
+from gpu_equity.engine.core import Core
+from gpu_equity.engine.deal.pots import Pots
+from gpu_equity.engine.deal.table import Table
+from gpu_equity.engine.exact.choice import plan_exact, solve_exactly
+from gpu_equity.engine.exact.enumeration import showdown_cost
+from gpu_equity.engine.sampling.chain_plan import plan_chain
+from gpu_equity.engine.sampling.rounds import Sampling, Stop
+from gpu_equity.engine.totals import Outcome, pooled, pooled_totals
+from gpu_equity_client.results import (
+    Progress,
+)
+
+_EXACT_PREMIUM = 4
+"""How many times the cost of sampling an exact answer is worth."""
+
+_REFERENCE_ALLOWANCE = 1e7
+_PROGRESS_SECONDS = 0.1
+
+
+class Allowance(float, Enum):
+    """The exact work that ``auto`` accepts however cheap sampling would be."""
+
+    BATCH_ROW = 1e6
+    NEXT_CARD = 7.5e6
+    TABLE = 3e7
+    HEADS_UP_HANDS = 1e9
+
+
+def exact_budget(core: Core, method: str, sampling_cost: float, allowance: float) -> float:
+    """The answer should be exact if that costs no more than this."""
+    if method != "auto":
+        return math.inf if method == "exact" else -math.inf
+    return min(max(allowance, _EXACT_PREMIUM * sampling_cost), 1e9 * core.limits.max_exact_work)
+
+
+def solve(
+    core: Core,
+    table: Table,
+    method: str,
+    stop: Stop,
+    pots: Pots | None = None,
+    progress: Callable[[Progress], None] | None = None,
+    allowance: Allowance = Allowance.TABLE,
+) -> Outcome:
+    """Enumerate or sample, as ``method`` and the estimated costs say."""
+    table = table.narrowed()
+    offer = _throttled(progress) if progress else None
+    if method != "sample":
+        budget = _table_budget(core, table, method, stop, allowance)
+        plan = plan_exact(table, core.reference, budget)
+        if plan.cost <= budget:
+            report = (lambda done: offer(lambda: Progress(done, 0, (), ()))) if offer else None
+            return _pooled(solve_exactly(core, table, plan, pots, report), table, pots)
+    outcome = Sampling(core, table, plan_chain(core, table), stop, pots).run(offer)
+    return _pooled(outcome, table, pots)
+
+
+def _pooled(outcome: Outcome, table: Table, pots: Pots | None) -> Outcome:
+    """Give seats with the same range the same figures, to the last bit."""
+    if alike := table.alike_seats():
+        outcome.totals = pooled_totals(outcome.totals, alike)
+        if pots and outcome.chips is not None:
+            outcome.chips = pooled(outcome.chips, pots.alike(alike))
+    return outcome
+
+
+def _table_budget(core: Core, table: Table, method: str, stop: Stop, allowance: float) -> float:
+    if core.reference:  # which enumerates far more slowly than the estimates say
+        return exact_budget(core, method, 0, min(allowance, _REFERENCE_ALLOWANCE))
+    trial_cost = 1.5 * table.boards * showdown_cost(table.game, table.seats)
+    return exact_budget(core, method, stop.expected_trials() * trial_cost, allowance)
+
+
+def _throttled(progress: Callable[[Progress], None]) -> Callable[[Callable[[], Progress]], None]:
+    due = 0.0
+
+    def offer(describe: Callable[[], Progress]) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            progress(describe())
+            due = time.monotonic() + _PROGRESS_SECONDS
+
+    return offer

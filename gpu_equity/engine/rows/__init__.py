@@ -1,0 +1,1 @@
+"""Computations over many rows at once: hands, tables of one shape, and features."""

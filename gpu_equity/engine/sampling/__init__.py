@@ -1,0 +1,1 @@
+"""The sampler: plans for its Markov chains, and rounds of trials with their statistics."""

@@ -1,0 +1,1 @@
+"""The readers of a batch job's input file."""

@@ -1,0 +1,1 @@
+"""What hands make and draw to on a board."""

@@ -1,0 +1,103 @@
+"""How much of a range is in each class of made hand, and has each draw, on a board."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gpu_equity.cards import mask_of
+from gpu_equity.games import Game
+from gpu_equity.ranges.board.draws import Draws
+from gpu_equity.ranges.board.made import MadeHands, made_hands_in
+from gpu_equity.ranges.expansion.arrays import read_combos
+from gpu_equity.ranges.grid import grid_of
+from gpu_equity_client.blocks import chunks
+from gpu_equity_client.errors import InvalidInputError, RangeError
+from gpu_equity_client.inputs import ArrayInput
+
+_LABELS = {
+    "STRAIGHTFLUSH": "straight flush",
+    "QUAD": "quads",
+    "FULL": "full house",
+    "TWOPAIR": "two pair",
+    "OVERPAIR": "overpair",
+    "TOPPAIR": "top pair",
+    "PAIR": "lower pair",
+    "OTHER": "no pair",
+    "FD": "flush draw",
+    "BDFD": "back-door flush draw",
+    "WRAP": "wrap",
+    "OESD": "open-ended straight draw",
+    "GUT": "gutshot",
+    "NAKED": "no draw",
+}
+
+
+class Row(NamedTuple):
+    """One line of a ``Breakdown``."""
+
+    name: str
+    """The term of the ``filter`` dialect that selects these hands, such as ``@SET``."""
+    label: str
+    """The same in words."""
+    combos: int
+    weight: float
+    share: float
+    """Of the range's weight, from 0 to 1."""
+
+
+class Breakdown(NamedTuple):
+    """The answer of ``breakdown``. Rows that hold no combo are there too."""
+
+    made: list[Row]
+    """Strongest first. Every hand is in exactly one."""
+    draws: list[Row]
+    """A hand may be in several. Empty on the river."""
+
+
+def breakdown(
+    cards: ArrayInput,
+    weights: ArrayInput | None,
+    game: Game,
+    board: Sequence[int],
+    dead: Sequence[int] = (),
+) -> Breakdown:
+    """Sort the combos that avoid the board and the dead cards by made hand and by draw.
+
+    >>> from gpu_equity.games import get_game
+    >>> rows = breakdown(["AsAh", "KhKd", "QsJs"], [1, 1, 2], get_game("holdem"), (47, 23, 0))
+    >>> [(row.name, row.share) for row in rows.made if row.combos]
+    [('@SET', 0.25), ('@OVERPAIR', 0.25), ('@OTHER', 0.5)]
+    """
+    if not 3 <= len(board) <= 5:
+        raise InvalidInputError(f"a breakdown needs a board of 3 to 5 cards, not {len(board)}")
+    masks, held = read_combos(cards, weights, game)
+    if int(masks[0]).bit_count() != game.hole:
+        raise RangeError(f"a breakdown needs hands of {game.hole} cards in {game.name}")
+    free = masks & np.uint64(mask_of({*board, *dead})) == 0
+    if not free.any():
+        raise RangeError("the range is empty: the board and dead cards block every combo")
+    masks, held = masks[free], held[free]
+
+    grid = grid_of(game.hole, game.lowest_rank)
+    made, draws = MadeHands(grid, game, board), Draws(grid, game, board, dead)
+    sets = {name: made.of_class(name, None, False) for name in reversed(made_hands_in(game))}
+    classes = len(sets)
+    if len(board) < 5:
+        names = ("FD", "BDFD", "WRAP", "OESD", "GUT", "NAKED")
+        sets |= {name: draws.of_kind(name) for name in names if name != "BDFD" or len(board) == 3}
+    combos, totals = np.zeros(len(sets), np.int64), np.zeros(len(sets))
+    for chunk in chunks(len(masks)):
+        cells = grid.locate(masks[chunk])
+        for index, hands in enumerate(sets.values()):
+            inside = grid.holds(hands, *cells)
+            combos[index] += np.count_nonzero(inside)
+            totals[index] += (held[chunk] * inside).sum()
+    whole = float(held.sum())
+    rows = [
+        Row(f"@{name}", _LABELS.get(name, name.lower()), count, total, total / whole)
+        for name, count, total in zip(sets, combos.tolist(), totals.tolist(), strict=True)
+    ]
+    return Breakdown(rows[:classes], rows[classes:])

@@ -1,0 +1,1 @@
+"""From a parsed range, or arrays, to combos and weights."""

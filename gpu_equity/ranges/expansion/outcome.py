@@ -1,0 +1,133 @@
+"""From a reading of a text to the ``Range`` that the caller gets, or to why there is none."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from gpu_equity.cards import Masks, cards_in, mask_of
+from gpu_equity.ranges.dialects.auto import Reading
+from gpu_equity.ranges.expansion.evaluation import Evaluation, Situation
+from gpu_equity.ranges.grid import Flags
+from gpu_equity.ranges.range import Range
+from gpu_equity.ranges.tree import EVERYTHING, Weights
+from gpu_equity_client.blocks import chunks, mapped, row_chunks, selected
+from gpu_equity_client.cards import card_name, format_cards
+from gpu_equity_client.errors import CardError, InvalidInputError, LimitError, RangeError
+from gpu_equity_client.results import EquityWarning
+
+
+class Expanded(NamedTuple):
+    """A text's combos before board and dead cards are taken out."""
+
+    masks: Masks | None
+    """``None`` for every hand."""
+    weights: Weights | None
+    syntax: str
+    warnings: tuple[EquityWarning, ...]
+    disputed: bool
+    """Whether another dialect gives a different set."""
+
+
+def evaluate(reading: Reading, situation: Situation) -> Expanded:
+    """Expand a reading. Errors point into the caller's own text."""
+    evaluation = Evaluation(situation)
+    try:
+        masks, weights = (
+            (None, None) if reading.tree is EVERYTHING else evaluation.combos(reading.tree)
+        )
+    except RangeError as error:
+        if error.text is None and error.position is not None:
+            error.text = reading.source.original
+            error.position = reading.source.origin(error.position)
+        raise
+    warnings = (*reading.warnings, *evaluation.warnings)
+    return Expanded(masks, weights, reading.syntax, warnings, bool(reading.rivals))
+
+
+def dispute_warning(reading: Reading, situation: Situation) -> tuple[EquityWarning, ...]:
+    """Warn if a dialect that ``auto`` passed over would give other combos."""
+    evaluation = Evaluation(situation)
+    others = []
+    with suppress(LimitError):  # a warning is not worth failing the call
+        ours = evaluation.unblocked(evaluation.hands(reading.tree))
+        for rival in reading.rivals:
+            with suppress(RangeError):
+                theirs = evaluation.unblocked(evaluation.hands(rival.tree))
+                if not np.array_equal(ours, theirs):
+                    others.append(f"{evaluation.grid.count(theirs):,} as {rival.syntax}")
+    if not others:
+        return ()
+    message = (
+        f"the text was read as {reading.syntax} and gives {evaluation.grid.count(ours):,} combos, "
+        f"but would give {' and '.join(others)}; name the syntax to choose"
+    )
+    return (EquityWarning("ambiguous_syntax", message),)
+
+
+def finish(expanded: Expanded, situation: Situation, text: str | None = None) -> Range:
+    """Take out blocked and weightless combos, and scale the weights."""
+    masks, weights, syntax, warnings, _ = expanded
+    blocked = situation.blocked
+    deck = situation.game.deck_mask & ~blocked
+    if masks is None:
+        if deck.bit_count() < situation.size:
+            raise RangeError("the range is empty: the dead cards leave too few to deal", text=text)
+        return Range(situation.size, deck, None, None, syntax, warnings)
+    if not len(masks):
+        cause = "no hand matches it" if text is None else f"no hand matches it, read as {syntax}"
+        on_board = f", on {format_cards(situation.board)}" if situation.board else ""
+        raise RangeError(f"the range is empty: {cause}{on_board}", text=text)
+    keep = None
+    if blocked:
+        keep = np.empty(len(masks), np.bool_)
+        for chunk in chunks(len(masks)):
+            np.equal(masks[chunk] & np.uint64(blocked), 0, out=keep[chunk])
+        if not keep.any():
+            raise _emptied_by_cards(masks, situation, text)
+    if weights is not None:
+        largest = max(float(block.max(initial=0.0)) for block in _kept(weights, keep))
+        if largest == 0:
+            left = " that the board and dead cards leave" if weights.any() else ""
+            raise RangeError(f"the range is empty: every combo{left} has weight 0", text=text)
+        held = mapped(lambda block: block > largest * math.ulp(0), weights)  # less would scale to 0
+        keep = held if keep is None else keep & held
+        if all(block.min(initial=largest) == largest for block in _kept(weights, keep)):
+            weights = None
+        elif largest != 1 or not keep.all():
+            weights = selected(weights, keep)
+            for rows in row_chunks(weights):
+                weights[rows] /= largest
+    if keep is not None and not keep.all():
+        masks = selected(masks, keep)
+    return Range(situation.size, deck, masks, weights, syntax, warnings)
+
+
+def _kept(weights: Weights, keep: Flags | None) -> Iterator[Weights]:
+    """The weights that ``keep`` flags, or all of them, a block at a time."""
+    for rows in row_chunks(weights):
+        yield weights[rows] if keep is None else weights[rows][keep[rows]]
+
+
+def _emptied_by_cards(masks: Masks, situation: Situation, text: str | None) -> InvalidInputError:
+    culprits = int(np.bitwise_or.reduce(masks)) & situation.blocked
+    on_board = culprits & mask_of(situation.board)
+    if len(masks) == 1:
+        card = card_name(cards_in(on_board or culprits)[-1])
+        where = "on the board" if on_board else "among the dead cards"
+        found = -1 if text is None else text.lower().find(card.lower())
+        return CardError(
+            f"duplicate card {card}: it is in the hand and {where}, which leaves the range empty",
+            text=text,
+            position=found if found >= 0 else None,
+        )
+    causes = [
+        f"{name} ({format_cards(reversed(cards_in(cards)))})"
+        for name, cards in (("the board", on_board), ("the dead cards", culprits & ~on_board))
+        if cards
+    ]
+    return RangeError(f"the range is empty: {' and '.join(causes)} block every combo", text=text)
