@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 import string
 from array import array
@@ -12,12 +11,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity import text as files
 from gpu_equity.ranges.bounds import MAX_EDITS, check_length
 from gpu_equity.ranges.lazy import lazy
 from gpu_equity.ranges.search import WINDOW, filled_window, find_all
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import SUIT_SYMBOLS
-from gpu_equity_client.errors import LimitError, RangeError
+from gpu_equity_client.errors import InvalidInputError, LimitError, RangeError
 
 _LOOK_ALIKES = {
     " ": "\t\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))),
@@ -131,39 +131,9 @@ def _short_gap(gap: re.Match[str]) -> str:
     return marks + ("\n" if "\n" in gap[0] else " ")
 
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-
-
 def decode_text(data: bytes) -> str:
-    """Decode a saved file: UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends.
-
-    >>> decode_text("AA\\r\\nKK".encode("utf-16"))
-    'AA\\nKK'
-    """
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
-    raise RangeError("the file is not text, or is cut short; save it as plain text in UTF-8")
-
-
-def _likely_encodings(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    # Ranges are mostly ASCII, so UTF-16 with no mark shows as zeros in every second byte.
-    even, odd = data[0:200:2], data[1:200:2]
-    if 2 * odd.count(0) > len(odd):
-        return ("utf-16-le",)
-    if 2 * even.count(0) > len(even):
-        return ("utf-16-be",)
-    return ("utf-8", "cp1252")
+    """The text of a saved range file. Raises `RangeError` if the bytes are not text."""
+    try:
+        return files.decode_text(data)
+    except InvalidInputError as error:
+        raise RangeError(error.cause) from None

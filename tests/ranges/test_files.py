@@ -11,8 +11,7 @@ from tests.ranges.helpers import expand, same, weights_of
 SAVED_AGAIN = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16-be, unmarked": lambda text: text.encode("utf-16-be"),
-    "utf-16-le, unmarked": lambda text: text.encode("utf-16-le"),
+    "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "utf-32": lambda text: text.encode("utf-32"),
     "windows-1252": lambda text: text.replace(" ", "\xa0").replace("-", "–").encode("cp1252"),
     "crlf": lambda text: (text + "\n").replace("\n", "\r\n").encode(),

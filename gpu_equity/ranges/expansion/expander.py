@@ -8,9 +8,9 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TypeAlias
 
+from gpu_equity.cache import ByteCache, CacheStats
 from gpu_equity.cards import Masks
 from gpu_equity.games import Game
-from gpu_equity.ranges.cache import ByteCache, CacheStats
 from gpu_equity.ranges.dialects.auto import Reading, check_syntax, read
 from gpu_equity.ranges.expansion.arrays import digest, hand_masks, split_arrays
 from gpu_equity.ranges.expansion.evaluation import Equities, Situation

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 
 class CacheStats(NamedTuple):
-    """What a cache holds now, and how its counted look-ups went."""
+    """The size of a cache, and the hits and misses of its counted look-ups."""
 
     bytes: int
     hits: int
@@ -17,7 +17,7 @@ class CacheStats(NamedTuple):
 
 
 class ByteCache:
-    """Keeps the most recently used values. The lock is held only to move entries about."""
+    """A least-recently-used cache that holds at most ``capacity`` bytes."""
 
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
@@ -26,7 +26,7 @@ class ByteCache:
         self._bytes = self._hits = self._misses = 0
 
     def get(self, key: Hashable, counted: bool = False) -> Any:
-        """The value of ``key``, or ``None``."""
+        """The value of ``key``, or ``None``. Only ``counted`` look-ups show in `stats`."""
         with self._lock:
             entry = self._entries.get(key)
             if entry is None:
@@ -37,7 +37,7 @@ class ByteCache:
             return entry[0]
 
     def put(self, key: Hashable, value: Any, nbytes: int) -> Any:
-        """Keep ``value`` if it fits. Returns the kept one, which another thread may have made."""
+        """Store ``value`` if it fits. Returns it, or the value that ``key`` already had."""
         if nbytes > self._capacity:
             return value
         with self._lock:
@@ -52,6 +52,6 @@ class ByteCache:
         return value
 
     def stats(self) -> CacheStats:
-        """A snapshot."""
+        """The current size and counts."""
         with self._lock:
             return CacheStats(self._bytes, self._hits, self._misses)

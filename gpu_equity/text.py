@@ -1,0 +1,53 @@
+"""Turning the bytes of a saved file into text."""
+
+from __future__ import annotations
+
+from gpu_equity_client.errors import InvalidInputError
+
+HEAD_BYTES = 1 << 16
+"""How much of a large file to pass to `detect_encoding`."""
+
+# Given more candidates, the detector takes suit symbols and short ranges for other scripts.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+
+def decode_text(data: bytes) -> str:
+    """The text of a whole file, with ``\\n`` for every kind of line end.
+
+    It reads UTF-8, Windows-1252, and UTF-16 or UTF-32 with a byte-order mark, and raises
+    `InvalidInputError` for anything else.
+
+    >>> decode_text("AA\\r\\nKK".encode("utf-16"))
+    'AA\\nKK'
+    """
+    text, _ = _decode(data)
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def detect_encoding(head: bytes) -> str:
+    """The codec for a file whose first `HEAD_BYTES` bytes (or all, if fewer) are ``head``.
+
+    It accepts what `decode_text` accepts. The codec drops a byte-order mark. A head of plain
+    ASCII counts as UTF-8, so the reader must decide what to do with a later byte that is not.
+
+    >>> detect_encoding("A♠K♠".encode("utf-8-sig")), detect_encoding("99–77".encode("cp1252"))
+    ('utf_8_sig', 'cp1252')
+    """
+    end = min(len(head), HEAD_BYTES)
+    if end == HEAD_BYTES:  # the last character may be cut in two; steps of 4 keep UTF-32 whole
+        while end > 4 and not head[end - 2 : end].isascii():
+            end -= 4
+    return _decode(head[:end])[1]
+
+
+def _decode(data: bytes) -> tuple[str, str]:
+    from charset_normalizer import from_bytes  # slow to import, and most commands read no file
+
+    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
+    if match is None or "\0" in str(match):
+        raise InvalidInputError(
+            "the file is not text, is cut short, or is UTF-16 with no byte-order mark; "
+            "save it as plain text in UTF-8"
+        )
+    has_utf8_mark = match.bom and match.encoding == "utf_8"
+    return str(match), "utf_8_sig" if has_utf8_mark else match.encoding
