@@ -18,11 +18,11 @@ from math import prod
 from pathlib import Path
 
 from benchmarks.timing import print_header, print_row
+from devtools.nvrtc import compile_kernel
 from gpu_equity.engine.deal.table import Slot, Table
 from gpu_equity.engine.sampling.chain_plan import fit_chain
 from gpu_equity.games import GAMES, Game
 from gpu_equity.kernels.source import cuda_source
-from tests.gpu.offline import compile_kernel
 
 _CYCLES = 132 * 1.98e9  # of all the multiprocessors of an H100 SXM5, a second
 _LANES_A_CYCLE = {"all": 128, "integer": 64, "scattered": 1}

@@ -29,11 +29,11 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks import gpu_cases
-from benchmarks.extension import ROOT, build_extension, load_extension
 from benchmarks.gpu_speed import Section, Speed, verdict
 from benchmarks.gpu_summary import VERDICTS, print_summary
 from benchmarks.timing import processor, timed
+from devtools import ROOT, gpu_cases
+from devtools.extension import build_extension, load_extension
 from gpu_equity import DeadlineError, Engine, Limits
 from gpu_equity.backends.cuda import GPU_ONLY, open_cuda
 from gpu_equity.control import Control

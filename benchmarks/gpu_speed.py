@@ -18,9 +18,9 @@ from functools import cached_property, partial
 from typing import Any, cast
 
 from benchmarks import gpu_works
-from benchmarks.gpu_cases import Case, call, fingerprint
 from benchmarks.gpu_works import Work
 from benchmarks.timing import timed
+from devtools.gpu_cases import Case, call, fingerprint
 from gpu_equity import CancelledError, DeadlineError, Engine, Limits
 from gpu_equity.backends.cuda import WARP_COST, LaunchShape, open_cuda
 from gpu_equity.backends.cuda.device import Traced

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.arrays import deals
-from benchmarks.gpu_cases import Case, call
+from devtools.gpu_cases import Case, call
 from gpu_equity.cards import Cards
 
 GOALS = {"O6": 2e9, "H2": 1e10}

@@ -24,6 +24,7 @@ import grpc
 import numpy as np
 from numpy.typing import NDArray
 
+from devtools.server import RunningServer, running_server
 from gpu_equity import Engine
 from gpu_equity_client import (
     AsyncClient,
@@ -33,7 +34,6 @@ from gpu_equity_client import (
     InvalidInputError,
     format_cards,
 )
-from tests.service.process import RunningServer, running_server
 
 PROCESSES, THREADS = 4, 16
 HUGE: dict[str, Any] = {"ranges": ["random"] * 6, "game": "plo4", "trials": 10**12}

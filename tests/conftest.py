@@ -3,6 +3,7 @@ from typing import NamedTuple
 
 import pytest
 
+from devtools.server import running_server
 from gpu_equity import Engine
 from gpu_equity_client import Client
 
@@ -21,9 +22,8 @@ def reference():
 
 @pytest.fixture(scope="session")
 def server():
-    from tests.service.process import running_server
-
-    with running_server("--backend", "cpu") as server:
+    """One server process with the default limits, for the tests that do not harm it."""
+    with running_server("--backend", "cpu", "--metrics-listen", "127.0.0.1:0") as server:
         yield server
 
 
@@ -41,7 +41,7 @@ def api(request):
 
 @pytest.fixture(scope="session")
 def apis(engine, remote, reference):
-    """All three at once, for tests whose expected values are dear."""
+    """All three at once, for tests whose expected values are expensive to compute."""
     return engine, remote, reference
 
 

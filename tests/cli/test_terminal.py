@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.service.process import environment
+from devtools.server import environment
 
 pty = pytest.importorskip("pty")
 COMMAND = [sys.executable, "-m", "gpu_equity"]

@@ -16,13 +16,13 @@ from pathlib import Path
 
 import nanobind
 
-from benchmarks.extension import load_extension
-from benchmarks.gpu_cases import fingerprints
+from devtools.cxx import build_library, for_each_kernel_file
+from devtools.extension import load_extension
+from devtools.gpu_cases import fingerprints
 from gpu_equity import Engine
 from gpu_equity.backends.cpu import CpuDevice, open_cpu
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.kernels.source import SOURCE_FOLDER
-from tests.gpu.building import build_library, for_each_kernel_file
 
 # float-cast-overflow is not part of `undefined`.
 _SANITIZE = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]

@@ -8,10 +8,10 @@ from typing import NamedTuple, Union, get_args, get_origin, get_type_hints
 import numpy as np
 import pytest
 
+from devtools.cxx import compile_cxx
 from gpu_equity.kernels import specs
 from gpu_equity.kernels.source import SOURCE_FOLDER, kernel_files, kernels
 from gpu_equity.kernels.specs.evaluate import Versus
-from tests.gpu.building import compile_cxx
 
 KERNELS = {name for name, _ in kernels()}
 MODULES = [import_module(f"{specs.__name__}.{each.name}") for each in iter_modules(specs.__path__)]

@@ -3,7 +3,6 @@
 import gc
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from unittest import mock
@@ -13,7 +12,9 @@ import numpy as np
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from benchmarks.gpu_cases import fingerprint
+from devtools.gpu_cases import fingerprint
+from devtools.polling import wait_until
+from devtools.server import running_server
 from gpu_equity import DeadlineError, Engine, Limits
 from gpu_equity.backends.cuda.compiler import Compiler
 from gpu_equity.backends.cuda.device import STREAMS
@@ -26,7 +27,6 @@ from gpu_equity.server import Server, Settings
 from gpu_equity_client import Client
 from gpu_equity_client.errors import BackendError, DeviceLostError, EquityError, LimitError
 from tests.gpu import fake
-from tests.service.process import running_server
 
 TABLES = 2_007_808  # the bytes of one game's tables
 
@@ -38,13 +38,6 @@ def sample(engine, ranges=("AsKs", "random"), **options):
 def assert_equals_cpu(result, *ranges, **options):
     with Engine("cpu") as engine:
         assert fingerprint(result) == fingerprint(sample(engine, *ranges, **options))
-
-
-def wait_until(condition):
-    end = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < end
-        time.sleep(0.005)
 
 
 def test_small_concurrent_requests_share_a_launch(driver):

@@ -4,8 +4,8 @@ from itertools import product
 
 import pytest
 
+from devtools.nvrtc import ARCHITECTURES, compile_kernel, compile_source
 from gpu_equity.kernels.source import kernels
-from tests.gpu.offline import ARCHITECTURES, compile_kernel, compile_source
 
 MOST_REGISTERS = 128  # which leaves room for 16 warps on a multiprocessor
 

@@ -8,10 +8,10 @@ import time
 
 import pytest
 
-from benchmarks.gpu_cases import CASES
 from benchmarks.gpu_check import Check
 from benchmarks.gpu_works import GOALS, array_calls, workloads
-from tests.gpu.building import ROOT
+from devtools import ROOT
+from devtools.gpu_cases import CASES
 
 FAKE = ("-m", "tests.gpu.fake")
 # Stands in for compute-sanitizer: it runs the command after its six options on the fake driver.

@@ -6,7 +6,7 @@ from itertools import product
 
 import pytest
 
-from benchmarks.gpu_cases import CASES, fingerprint, fingerprints
+from devtools.gpu_cases import CASES, fingerprint, fingerprints
 from gpu_equity import Engine, Limits
 from gpu_equity.backends.cuda import LaunchShape, open_cuda
 from gpu_equity.games import GAMES
@@ -44,7 +44,7 @@ def test_every_case_and_kernel(driver, game, order):
 
     idle = [entry for entry in entries if driver.launches(entry) == before[entry]]
     if not game.startswith("shortdeck"):  # which lacks the calls that are Hold'em's alone
-        assert not idle, f"add cases for {idle} to benchmarks/gpu_cases.py"
+        assert not idle, f"add cases for {idle} to devtools/gpu_cases.py"
 
 
 def test_the_games_cover_every_number_of_hole_cards():

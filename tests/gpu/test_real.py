@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchmarks.gpu_cases import CASES, call, fingerprint
+from devtools.gpu_cases import CASES, call, fingerprint
 from gpu_equity import DeadlineError, Engine, Limits
 from gpu_equity.backends.cuda import open_cuda
 

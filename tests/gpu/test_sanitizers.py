@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from benchmarks.gpu_cases import fingerprints
-from tests.gpu.building import COMPILER, ROOT
+from devtools import ROOT
+from devtools.cxx import COMPILER
+from devtools.gpu_cases import fingerprints
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 

@@ -8,14 +8,15 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from benchmarks.gpu_cases import fingerprint
+from devtools.gpu_cases import fingerprint
+from devtools.polling import wait_until
 from gpu_equity import BackendError, Engine, Limits
 from gpu_equity.backends.cuda import WARP_COST, open_cuda
 from gpu_equity.games import GAMES
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import resident
 from gpu_equity.kernels.specs.evaluate import Versus
-from tests.gpu.test_backend import assert_equals_cpu, sample, wait_until
+from tests.gpu.test_backend import assert_equals_cpu, sample
 
 MULTIPROCESSORS = 132
 

@@ -1,6 +1,5 @@
 import csv
 import sys
-import time
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -29,10 +28,3 @@ def read_rows(folder):
 
 def files_of(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def wait_until(condition, seconds=120):
-    end = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < end, "waited in vain"
-        time.sleep(0.01)

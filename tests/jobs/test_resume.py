@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 
+from devtools.polling import wait_until
 from gpu_equity import InvalidInputError
 from gpu_equity.jobs import read_manifest, run_batch, run_table
 from gpu_equity.jobs.manifest import FORMAT_VERSION
 from gpu_equity.jobs.store import Store
 from gpu_equity.version import SAMPLER_VERSION
-from tests.jobs.helpers import COMMAND, files_of, read_rows, wait_until, write_situations
+from tests.jobs.helpers import COMMAND, files_of, read_rows, write_situations
 
 STORED = Path(__file__).parent / "stored"
 OPTIONS = {"game": "plo4", "trials": 500, "seed": 3, "part_rows": 4}

@@ -1,7 +1,6 @@
 """Questions, comparisons and waits that the service tests share."""
 
 import dataclasses
-import time
 
 import grpc
 import numpy as np
@@ -30,13 +29,6 @@ def health(address, service=""):
         request = health_pb2.HealthCheckRequest(service=service)
         answer = health_pb2_grpc.HealthStub(channel).Check(request, timeout=20)
     return health_pb2.HealthCheckResponse.ServingStatus.Name(answer.status)
-
-
-def eventually(condition, seconds=30):
-    end = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < end, "the condition never held"
-        time.sleep(0.02)
 
 
 def active_calls(server):

@@ -17,10 +17,10 @@ from tests.service.helpers import SMALL, assert_same
 SAMPLED = {"ranges": ["AK", "QQ", "random"], "method": "sample", "trials": 2000}
 
 
-def test_threads_get_their_own_answers(client, local):
+def test_threads_get_their_own_answers(remote, engine):
     with ThreadPoolExecutor(16) as pool:
-        answers = list(pool.map(lambda seed: client.equity(**SAMPLED, seed=seed), range(100)))
-    assert_same(answers, [local.equity(**SAMPLED, seed=seed) for seed in range(100)])
+        answers = list(pool.map(lambda seed: remote.equity(**SAMPLED, seed=seed), range(100)))
+    assert_same(answers, [engine.equity(**SAMPLED, seed=seed) for seed in range(100)])
 
 
 def test_more_tasks_than_the_server_admits_all_get_answers(server):
@@ -55,10 +55,10 @@ def test_forked_workers_and_their_parent_all_get_answers(server):
     assert ended.returncode == 0, ended.stderr
 
 
-def test_clients_can_be_pickled_after_use(server, client):
+def test_clients_can_be_pickled_after_use(server, remote):
     waiting = AsyncClient(server.address)
-    assert client.info() == asyncio.run(waiting.info())
-    with pickle.loads(pickle.dumps(client)) as copy:
+    assert remote.info() == asyncio.run(waiting.info())
+    with pickle.loads(pickle.dumps(remote)) as copy:
         assert copy.info() == asyncio.run(pickle.loads(pickle.dumps(waiting)).info())
 
 

@@ -13,6 +13,8 @@ import grpc
 import numpy as np
 import pytest
 
+from devtools.polling import wait_until
+from devtools.server import SERVE, environment, running_server
 from gpu_equity_client import (
     AsyncClient,
     CancelledError,
@@ -34,10 +36,8 @@ from tests.service.helpers import (
     assert_same,
     deal,
     equity_request,
-    eventually,
     health,
 )
-from tests.service.process import SERVE, environment, running_server
 
 WATCHED = ("--backend", "cpu", "--threads", 1, "--metrics-listen", "127.0.0.1:0")
 
@@ -47,8 +47,8 @@ def assert_answers(client):
 
 
 def assert_idle(server):
-    eventually(lambda: active_calls(server) == 0)
-    eventually(lambda: server.metrics()["gpu_equity_queued_launches"] == 0)
+    wait_until(lambda: active_calls(server) == 0)
+    wait_until(lambda: server.metrics()["gpu_equity_queued_launches"] == 0)
     launches = server.metrics()["gpu_equity_launches_total"]
     time.sleep(0.2)
     assert server.metrics()["gpu_equity_launches_total"] == launches
@@ -59,9 +59,9 @@ def start_endless(channel, count=1):
     return [stub.Equity.future(equity_request(**ENDLESS), timeout=120) for _ in range(count)]
 
 
-def test_a_deadline_stops_the_work(server, client):
+def test_a_deadline_stops_the_work(server, remote):
     with pytest.raises(DeadlineError):
-        client.equity(**ENDLESS, timeout=0.2)
+        remote.equity(**ENDLESS, timeout=0.2)
     with (
         Client(server.address, timeout=0.2) as hasty,
         pytest.raises(DeadlineError, match="default"),
@@ -75,19 +75,19 @@ def test_a_calls_own_timeout_replaces_the_default(server):
         assert client.equity(**SMALL, timeout=float("inf")).exact
 
 
-def test_an_exception_in_progress_cancels_the_call(server, client):
+def test_an_exception_in_progress_cancels_the_call(server, remote):
     def interrupt(report):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        client.equity(**ENDLESS, progress=interrupt)
+        remote.equity(**ENDLESS, progress=interrupt)
     assert_idle(server)
 
 
 def test_closing_a_client_cancels_its_calls(server):
     with ThreadPoolExecutor() as pool, Client(server.address) as client:
         running = pool.submit(client.equity, **ENDLESS)
-        eventually(lambda: active_calls(server) == 1)
+        wait_until(lambda: active_calls(server) == 1)
     assert isinstance(running.exception(), CancelledError)
     assert_idle(server)
 
@@ -102,7 +102,7 @@ def test_cancelling_a_task_cancels_its_work(server):
                 client.equity_batch(unknown, method="sample", trials=10**11),
             )
             tasks = [asyncio.create_task(call) for call in calls]
-            await asyncio.to_thread(eventually, lambda: active_calls(server) == 5)
+            await asyncio.to_thread(wait_until, lambda: active_calls(server) == 5)
             assert (await client.equity(**SMALL)).exact
             with pytest.raises(DeadlineError):
                 await client.equity(**ENDLESS, timeout=0.1)
@@ -113,11 +113,11 @@ def test_cancelling_a_task_cancels_its_work(server):
     asyncio.run(main())
 
 
-def test_many_long_calls_starve_neither_short_ones_nor_health(server, client):
+def test_many_long_calls_starve_neither_short_ones_nor_health(server, remote):
     with grpc.insecure_channel(server.address) as channel:
         long = start_endless(channel, 80)
-        eventually(lambda: active_calls(server) == 80)
-        assert client.equity(["AK", "QQ"], method="sample", trials=20_000, timeout=30).trials
+        wait_until(lambda: active_calls(server) == 80)
+        assert remote.equity(["AK", "QQ"], method="sample", trials=20_000, timeout=30).trials
         assert health(server.address) == "SERVING"
         assert not any(call.done() for call in long)
     assert_idle(server)
@@ -143,14 +143,14 @@ def test_overload_is_refused_and_then_recovers(small_server):
         stub = EquityServiceStub(channel)
         held = [stub.StreamEquityBatch(iter(silence.wait, True)) for _ in range(4)]
         try:
-            eventually(lambda: active_calls(small_server) == 4)
+            wait_until(lambda: active_calls(small_server) == 4)
             with pytest.raises(LimitError, match="max_queue is 4") as raised:
                 impatient.equity(**SMALL)
             assert raised.value.limit == "max_queue"
             assert health(small_server.address) == "SERVING"
             waiting = pool.submit(assert_answers, patient)
             refusals = 'gpu_equity_refusals_total{limit="max_queue"}'
-            eventually(lambda: small_server.metrics()[refusals] >= 2)
+            wait_until(lambda: small_server.metrics()[refusals] >= 2)
         finally:
             silence.set()
         waiting.result()
@@ -163,9 +163,9 @@ def test_long_calls_cannot_take_every_place(small_server):
         grpc.insecure_channel(small_server.address) as channel,
         Client(small_server.address, retries=0) as client,
     ):
-        eventually(lambda: active_calls(small_server) == 0)
+        wait_until(lambda: active_calls(small_server) == 0)
         long = start_endless(channel, 3)
-        eventually(lambda: active_calls(small_server) == 3)
+        wait_until(lambda: active_calls(small_server) == 3)
         with pytest.raises(LimitError) as raised:
             client.equity(**ENDLESS)
         assert raised.value.limit == "max_long_calls"
@@ -194,7 +194,7 @@ def test_a_refusal_names_its_limit(small_server, limit, ask):
         assert_answers(client)
 
 
-def test_killing_one_of_two_servers_loses_no_call(server, local):
+def test_killing_one_of_two_servers_loses_no_call(server, engine):
     question = {"ranges": ["AK", "QQ", "random"], "method": "sample", "trials": 2000}
     batch = {"hands": np.full((60, 2, 2), 255), "method": "sample", "trials": 2000, "seed": 1}
     with (
@@ -210,25 +210,25 @@ def test_killing_one_of_two_servers_loses_no_call(server, local):
             plain = [pool.submit(client.equity, **question) for _ in range(5)]
             streamed = [pool.submit(client.equity, **question, progress=id) for _ in range(5)]
             parts = pool.submit(client.equity_batch, **batch)
-            eventually(lambda: sum(call.done() for call in plain + streamed) >= 2)
+            wait_until(lambda: sum(call.done() for call in plain + streamed) >= 2)
             assert not all(call.done() for call in (*plain, *streamed, parts))
         finally:
             doomed.process.kill()
         answers = [call.result() for call in plain + streamed]
         for answer in [*answers, client.equity(**question), client.equity(**question)]:
-            assert_same(answer, local.equity(**question, seed=answer.seed))
-        assert_same(parts.result(), local.equity_batch(**batch))
+            assert_same(answer, engine.equity(**question, seed=answer.seed))
+        assert_same(parts.result(), engine.equity_batch(**batch))
 
 
-def test_a_broken_stream_resumes_at_its_first_unanswered_row(server, local, monkeypatch):
+def test_a_broken_stream_resumes_at_its_first_unanswered_row(server, engine, monkeypatch):
     batch = {"hands": [["AK", "random"]] * 6, "method": "sample", "trials": 2000, "seed": 1}
-    expected, starts, make_request = local.equity_batch(**batch), [], Batch._request
+    expected, starts, make_request = engine.equity_batch(**batch), [], Batch._request
     killed = threading.Event()
 
     def kill_at_row_four(self, rows, **seats):
         starts.append(rows.start)
         if rows.start == 4 and not killed.is_set():
-            eventually(lambda: self._answered == 4)
+            wait_until(lambda: self._answered == 4)
             if active_calls(doomed):
                 killed.set()
                 doomed.process.kill()
@@ -270,7 +270,7 @@ def test_sigterm_lets_running_calls_finish():
     with running_server(*flags) as server, grpc.insecure_channel(server.address) as channel:
         running = EquityServiceStub(channel).StreamEquityBatch(slow_requests())
         try:
-            eventually(lambda: active_calls(server) == 1)
+            wait_until(lambda: active_calls(server) == 1)
             server.process.send_signal(signal.SIGTERM)
             assert server.wait_for("draining")["calls"] == 1
             assert health(server.health_address) == "NOT_SERVING"
@@ -291,7 +291,7 @@ def test_a_drain_ends_the_calls_that_outlast_it():
         grpc.insecure_channel(server.address) as channel,
     ):
         (running,) = start_endless(channel)
-        eventually(lambda: active_calls(server) == 1)
+        wait_until(lambda: active_calls(server) == 1)
         server.process.send_signal(signal.SIGTERM)
         assert running.code() is grpc.StatusCode.UNAVAILABLE
         assert server.process.wait(30) == 0

@@ -9,11 +9,11 @@ import pytest
 import typer
 import yaml
 
+from devtools.server import environment, running_server
 from gpu_equity.cli.serve import amount, serve
 from gpu_equity.server import Server, Settings, probe
 from gpu_equity_client import BackendError, Client, InvalidInputError, LimitError, RangeError
 from tests.service.helpers import SMALL
-from tests.service.process import environment, running_server
 
 ROOT = Path(__file__).parents[2]
 QUIET = Settings(listen="127.0.0.1:0", metrics_listen="off")
@@ -59,12 +59,12 @@ def test_bad_settings_are_refused(options):
         Settings(**options)
 
 
-def test_metrics_follow_the_calls(server, client):
+def test_metrics_follow_the_calls(server, remote):
     before = server.metrics()
     for _ in range(2):
-        client.equity(["A7o,A3s", "random"], method="sample", trials=5000)
+        remote.equity(["A7o,A3s", "random"], method="sample", trials=5000)
     with pytest.raises(RangeError):
-        client.equity(["AA", "K#"])
+        remote.equity(["AA", "K#"])
     after = server.metrics()
 
     def growth(name):
@@ -79,23 +79,23 @@ def test_metrics_follow_the_calls(server, client):
     assert after["process_resident_memory_bytes"] > 0
 
 
-def test_metrics_default_to_loopback_and_do_not_keep_a_second_server_from_starting(local):
+def test_metrics_default_to_loopback_and_do_not_keep_a_second_server_from_starting(engine):
     settings = Settings(listen="127.0.0.1:0")
-    with Server(local, settings) as first, Server(local, settings) as second:
+    with Server(engine, settings) as first, Server(engine, settings) as second:
         assert first.metrics_address != second.metrics_address
         assert {s.metrics_address.split(":")[0] for s in (first, second)} == {"127.0.0.1"}
         for name in ("listen", "health_listen", "metrics_listen"):
             clash = {"listen": "127.0.0.1:0", "metrics_listen": "off", name: first.metrics_address}
             with pytest.raises(InvalidInputError, match="already in use"):
-                Server(local, Settings(**clash))
+                Server(engine, Settings(**clash))
 
 
-def test_a_callers_text_cannot_forge_a_log_line(server, client):
+def test_a_callers_text_cannot_forge_a_log_line(server, remote):
     forged = '\n{"event": "forged"}\n\x1b[2J\u2028'
     with pytest.raises(InvalidInputError):
-        client.formula("1", "AsKs", variables={forged: 1})
+        remote.formula("1", "AsKs", variables={forged: 1})
     with pytest.raises(InvalidInputError):
-        client.equity(["AA", "KK"], game=forged)
+        remote.equity(["AA", "KK"], game=forged)
     log = server.log_file.read_text()
     assert log.isascii() and "\x1b" not in log
     assert "forged" not in {json.loads(line)["event"] for line in log.splitlines()}
@@ -104,14 +104,14 @@ def test_a_callers_text_cannot_forge_a_log_line(server, client):
     assert "forged" in last["cause"]
 
 
-def test_a_bug_is_logged_and_the_server_carries_on(local, monkeypatch, caplog):
+def test_a_bug_is_logged_and_the_server_carries_on(engine, monkeypatch, caplog):
     def fail(error):
         def expand(*args, **options):
             raise error
 
-        monkeypatch.setattr(type(local), "expand", expand)
+        monkeypatch.setattr(type(engine), "expand", expand)
 
-    with Server(local, QUIET) as server, Client(server.address) as client:
+    with Server(engine, QUIET) as server, Client(server.address) as client:
         fail(KeyError("private detail"))
         with pytest.raises(BackendError, match="KeyError") as raised:
             client.expand("AA")
@@ -123,12 +123,12 @@ def test_a_bug_is_logged_and_the_server_carries_on(local, monkeypatch, caplog):
         assert client.equity(**SMALL).exact
 
 
-def test_the_probe_finds_the_server_in_the_environment(server, local):
+def test_the_probe_finds_the_server_in_the_environment(server, engine):
     command = [sys.executable, "-m", "gpu_equity.server.probe"]
     env = environment({"GPU_EQUITY_LISTEN": server.address})
     ended = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
     assert (ended.returncode, ended.stdout) == (0, "SERVING\n")
-    with Server(local, QUIET) as stopped:
+    with Server(engine, QUIET) as stopped:
         assert probe.main([stopped.address]) == 0
     assert probe.main([stopped.address]) == 1
 

@@ -213,10 +213,10 @@ class Awaited:
 
 
 @pytest.fixture(scope="module")
-def remotes(server, client):
+def remotes(server, remote):
     awaited = Awaited(AsyncClient(server.address))
     with Client(server.address, part_rows=3) as cutting:
-        yield client, cutting, awaited
+        yield remote, cutting, awaited
     awaited.close()
 
 
@@ -227,15 +227,15 @@ def error_of(api, method, args, options):
 
 
 @pytest.mark.parametrize(("method", "args", "options"), GOOD)
-def test_same_answer(local, remotes, method, args, options):
-    expected = getattr(local, method)(*args, **options)
+def test_same_answer(engine, remotes, method, args, options):
+    expected = getattr(engine, method)(*args, **options)
     for remote in remotes:
         assert_same(getattr(remote, method)(*args, **options), expected)
 
 
 @pytest.mark.parametrize(("method", "args", "options"), BAD)
-def test_same_error(local, remotes, method, args, options):
-    expected = error_of(local, method, args, options)
+def test_same_error(engine, remotes, method, args, options):
+    expected = error_of(engine, method, args, options)
     whole, cutting, awaited = (error_of(remote, method, args, options) for remote in remotes)
     assert describe(whole) == describe(awaited) == describe(expected)
     assert type(cutting) is type(expected)
@@ -244,8 +244,8 @@ def test_same_error(local, remotes, method, args, options):
 
 
 @pytest.mark.parametrize(("method", "args", "options"), UNSENDABLE)
-def test_same_class_of_error(local, remotes, method, args, options):
-    expected = error_of(local, method, args, options)
+def test_same_class_of_error(engine, remotes, method, args, options):
+    expected = error_of(engine, method, args, options)
     for remote in remotes:
         error = error_of(remote, method, args, options)
         assert (type(error), error.seat) == (type(expected), expected.seat)
@@ -265,8 +265,8 @@ def test_same_signature(method):
     assert inspect.iscoroutinefunction(getattr(AsyncClient, method))
 
 
-def test_info_adds_the_servers_limits(local, remotes):
-    expected = local.info()
+def test_info_adds_the_servers_limits(engine, remotes):
+    expected = engine.info()
     for info in (remote.info() for remote in remotes):
         assert (info.version, info.backend) == (expected.version, "cpu")
         assert (info.devices, info.sampler_version) == (expected.devices, expected.sampler_version)
@@ -274,12 +274,12 @@ def test_info_adds_the_servers_limits(local, remotes):
         assert info.limits == expected.limits | server_limits
 
 
-def test_progress_converges_on_the_plain_answer(client, remotes):
+def test_progress_converges_on_the_plain_answer(remote, remotes):
     question = {"ranges": ["random"] * 6, "game": "plo4", "trials": 3_000_000, "seed": 5}
-    expected = client.equity(**question)
-    for remote in (client, remotes[2]):
+    expected = remote.equity(**question)
+    for each in (remote, remotes[2]):
         reports = []
-        assert_same(remote.equity(**question, progress=reports.append), expected)
+        assert_same(each.equity(**question, progress=reports.append), expected)
         assert reports
         assert [report.trials for report in reports] == sorted(report.trials for report in reports)
         last = reports[-1]
@@ -287,6 +287,8 @@ def test_progress_converges_on_the_plain_answer(client, remotes):
         assert last.equity == pytest.approx([1 / 6] * 6, abs=6 * max(last.stderr))
 
 
-def test_a_drawn_seed_repeats_a_split_batch(local, remotes):
+def test_a_drawn_seed_repeats_a_split_batch(engine, remotes):
     drawn = remotes[1].equity_batch(HALF_KNOWN, method="sample", trials=500)
-    assert_same(drawn, local.equity_batch(HALF_KNOWN, method="sample", trials=500, seed=drawn.seed))
+    assert_same(
+        drawn, engine.equity_batch(HALF_KNOWN, method="sample", trials=500, seed=drawn.seed)
+    )

@@ -8,6 +8,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from devtools.server import running_server
 from gpu_equity.cli.serve import serve
 from gpu_equity.server import Server, Settings, probe
 from gpu_equity.server.handlers import CONTRACT
@@ -20,7 +21,6 @@ from gpu_equity_client import (
 )
 from tests.service.certificates import issue
 from tests.service.helpers import SMALL, health
-from tests.service.process import running_server
 
 PATHS = [f"/{CONTRACT.full_name}/{method.name}" for method in CONTRACT.methods]
 PATHS.append("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo")
@@ -118,9 +118,9 @@ def test_the_health_port_serves_nothing_else(mutual_server):
         assert statuses(channel) == {grpc.StatusCode.UNIMPLEMENTED}
 
 
-def test_a_client_checks_the_servers_certificate(local, pki):
+def test_a_client_checks_the_servers_certificate(engine, pki):
     settings = Settings(**QUIET, tls_cert=pki.server.cert, tls_key=pki.server.key, token="word")
-    with Server(local, settings) as server:
+    with Server(engine, settings) as server:
 
         def ask(**options):
             with Client(server.address, retries=0, **{"token": "word", **options}) as client:
@@ -175,7 +175,7 @@ def test_the_command_refuses_before_it_makes_a_server(monkeypatch):
     assert made[0].listen == "0.0.0.0:50051"
 
 
-def test_credentials_that_cannot_work_stop_the_start(local, pki, tmp_path):
+def test_credentials_that_cannot_work_stop_the_start(engine, pki, tmp_path):
     (tmp_path / "empty").write_text("\n")
     (tmp_path / "spaced").write_text("two words")
     for cause, options in (
@@ -189,17 +189,17 @@ def test_credentials_that_cannot_work_stop_the_start(local, pki, tmp_path):
         ("PEM", {"tls_cert": tmp_path / "spaced", "tls_key": pki.server.key}),
     ):
         with pytest.raises(InvalidInputError, match=cause):
-            Server(local, Settings(**QUIET, **options))
+            Server(engine, Settings(**QUIET, **options))
 
 
-def test_the_server_opens_no_file_that_a_request_names(client, tmp_path):
+def test_the_server_opens_no_file_that_a_request_names(remote, tmp_path):
     path = tmp_path / "range.txt"
     path.write_text("AA\nKK\n")
     for name in (str(path), f"file:{path}"):
         for ask in (
-            lambda name: client.expand(name),
-            lambda name: client.equity(["QQ", "JJ"], board=name),
-            lambda name: client.expand("0.5%", ordering=name),
+            lambda name: remote.expand(name),
+            lambda name: remote.equity(["QQ", "JJ"], board=name),
+            lambda name: remote.expand("0.5%", ordering=name),
         ):
             with pytest.raises(InvalidInputError):
                 ask(name)

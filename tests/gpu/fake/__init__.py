@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
-from tests.gpu.building import BUILD, build_library, for_each_kernel_file
+from devtools.cxx import BUILD, build_library, for_each_kernel_file
 
 FOLDER = Path(__file__).parent
 NAME = "fake driver"

@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from devtools import ROOT
 from gpu_equity.kernels.source import SOURCE_FOLDER, kernel_files
 
-ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build" / "tests"
 COMPILER = os.environ.get("CXX", "c++")
 _FLAGS = ("-std=c++17", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off")

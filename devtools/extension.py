@@ -10,7 +10,8 @@ import sysconfig
 from pathlib import Path
 from types import ModuleType
 
-ROOT = Path(__file__).resolve().parents[1]
+from devtools import ROOT
+
 _NAME = "gpu_equity.kernels._native"
 
 

@@ -7,13 +7,14 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from devtools.polling import wait_until
 
 SERVE = (sys.executable, "-m", "gpu_equity.server")
 
@@ -36,16 +37,11 @@ class RunningServer:
 
     def wait_for(self, name: str, seconds: float = 120) -> dict[str, Any]:
         """The first record of an event, once it is there."""
-        end = time.monotonic() + seconds
-        while True:
-            ended = self.process.poll() is not None or time.monotonic() > end
-            if records := self.events(name):
-                return records[0]
-            if ended:
-                raise RuntimeError(
-                    f"the server never logged {name!r}:\n{self.log_file.read_text()}"
-                )
-            time.sleep(0.02)
+        with suppress(TimeoutError):
+            wait_until(lambda: self.events(name) or self.process.poll() is not None, seconds)
+        if records := self.events(name):
+            return records[0]
+        raise RuntimeError(f"the server never logged {name!r}:\n{self.log_file.read_text()}")
 
     def metrics(self) -> dict[str, float]:
         """Every sample, by its name with its labels. Needs ``--metrics-listen 127.0.0.1:0``."""
