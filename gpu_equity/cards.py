@@ -25,7 +25,15 @@ from gpu_equity_client.blocks import (
 )
 from gpu_equity_client.cards import UNKNOWN, card_name, parse_cards
 from gpu_equity_client.errors import CardError, InvalidInputError
-from gpu_equity_client.inputs import ArrayInput, CardsInput, as_array, as_cards, as_integer
+from gpu_equity_client.inputs import (
+    ArrayInput,
+    CardsInput,
+    as_array,
+    as_boards,
+    as_card_set,
+    as_integer,
+    as_situations,
+)
 
 Masks = NDArray[np.uint64]
 Cards = NDArray[np.uint8]
@@ -46,7 +54,7 @@ def cards_in(mask: int) -> list[int]:
 
 
 def masks_of(cards: Cards) -> Masks:
-    """The mask of each row along the last axis. Anything that is no card adds nothing."""
+    """The mask of each row along the last axis. Invalid and unknown cards are skipped."""
     return mapped(_masks_of, cards) if cards.ndim > 1 else _masks_of(cards)
 
 
@@ -93,18 +101,14 @@ def read_cards(value: CardsInput | None, game: Game, name: str) -> tuple[int, ..
     """Read distinct cards of this game's deck, such as a board, from text or integers."""
     if value is None or (isinstance(value, str) and not value):
         return ()
-    if isinstance(value, str):
-        cards = parse_cards(value)
-    else:
-        given = as_cards(value, name).ravel()
-        cards = tuple(given[given != UNKNOWN][:53].tolist())  # any 53 hold a fault
+    cards = parse_cards(as_card_set(value, name))
     if error := card_fault(cards, game, name):
         raise error
     return cards
 
 
 def card_fault(cards: Iterable[int], game: Game, name: str) -> CardError | None:
-    """Describe the first card that is no card, is not in the deck or comes twice."""
+    """The error for the first card that is invalid, is not in the deck or comes twice."""
     seen = set()
     for card in cards:
         if card == UNKNOWN:
@@ -129,28 +133,23 @@ def faulty_rows(cards: Cards, game: Game) -> NDArray[np.bool_]:
     return mapped(faulty, cards)
 
 
-def board_rows(board: CardsInput | None, rows: int, *, keep_bad: bool = False) -> Cards:
+def board_rows(board: CardsInput | None, rows: int) -> Cards:
     """Read boards as [rows, b], b at most 5. A single board serves every row."""
-    cards = as_cards("" if board is None else board, "board", keep_bad=keep_bad)
-    if cards.ndim == 1:
-        cards = cards[None]
-    if cards.ndim != 2 or len(cards) not in (1, rows):
-        raise InvalidInputError(f"board must have shape [{rows}, 0 to 5], not {list(cards.shape)}")
-    if cards.shape[1] > 5:
-        raise CardError(f"a board holds at most 5 cards, not {cards.shape[1]}")
-    return contiguous(np.broadcast_to(cards, (rows, cards.shape[1])), np.uint8)
+    return _repeated(as_boards(board, rows), rows)
+
+
+def _repeated(boards: Cards, rows: int) -> Cards:
+    return contiguous(np.broadcast_to(boards, (rows, boards.shape[-1])), np.uint8)
 
 
 def situation_rows(hole: CardsInput, board: CardsInput | None, game: Game) -> tuple[Cards, Cards]:
     """Read hole cards as [N, k] and boards as [N, b], checking shapes and card numbers."""
-    cards = as_cards(hole, "hole")
-    if cards.ndim == 1:
-        cards = cards[None] if cards.size or isinstance(hole, str) else cards.reshape(0, game.hole)
-    if cards.ndim != 2 or cards.shape[1] != game.hole:
+    cards, boards = as_situations(hole, board)
+    if cards.shape[1:] != (game.hole,) and cards.shape != (0, 0):
         raise InvalidInputError(
             f"hole must have shape [N, {game.hole}] in {game.name}, not {list(cards.shape)}"
         )
-    return cards, board_rows(board, len(cards))
+    return cards.reshape(-1, game.hole), _repeated(boards, len(cards))
 
 
 def check_situations(hole: Cards, board: Cards, game: Game) -> None:
@@ -171,14 +170,14 @@ def refuse_situation(hole: Cards, board: Cards, row: int, game: Game) -> NoRetur
 
 
 def row_numbers(first_row: ArrayInput, rows: int) -> NDArray[np.uint64]:
-    """The numbers that pick each row's random streams: counted from one, or given one by one."""
-    if np.ndim(first_row) == 0:
-        first = as_integer(first_row, "first_row", 0, 2**63)
+    """Each row's number, which selects its random streams: counted from a first, or all given."""
+    one = np.isscalar(first_row) or first_row is None
+    if one or not (numbers := as_array(first_row, "first_row")).ndim:
+        first = as_integer(first_row if one else numbers.item(), "first_row", 0, 2**63)
         counted = np.empty(rows, np.uint64)
         for chunk in row_chunks(counted):
             counted[chunk] = np.arange(first + chunk.start, first + chunk.stop, dtype=np.uint64)
         return counted
-    numbers = as_array(first_row, "first_row")
     if numbers.shape != (rows,) or numbers.dtype.kind not in "iu" or (numbers < 0).any():
         raise InvalidInputError(f"first_row must be one whole number, or {rows} of them, from 0 up")
     return copied(numbers, np.uint64)

@@ -28,9 +28,32 @@ UNKNOWN = 255
 
 SUIT_SYMBOLS = dict(zip("♣♦♥♠♧♢♡♤", SUITS * 2, strict=True))
 
+SINGLE_CARDS = (
+    {
+        written + mark: rank + SUIT_SYMBOLS.get(mark[0], mark.lower())
+        for rank in RANKS
+        for written in (rank, rank.lower(), rank.replace("T", "10"))
+        for mark in (*SUITS, *SUITS.upper(), *SUIT_SYMBOLS, *(x + "\ufe0f" for x in SUIT_SYMBOLS))
+    }
+    | {suit.upper() + rank: rank + suit for rank in RANKS for suit in SUITS}
+    | {"??": "??"}
+)
+"""Our spelling of each way to write one card as a list item, including RLCard's ``SA``."""
+
 _CARD = re.compile(r"(10|[2-9TJQKAtjqka])([cdhsCDHS♣♦♥♠♧♢♡♤])")
 _GAP = re.compile(r"[\s,;\[\]\"'“”‘’\ufeff\ufe0e\ufe0f\u200b]{1,65536}")
 _NOT_A_CARD = 254
+
+
+@cache
+def combos() -> NDArray[np.uint8]:
+    """The Hold'em combos [1326, 2] in PioSolver's order, higher card first: 2d2c, 2h2c, 2h2d...
+
+    The array is read-only.
+    """
+    pairs = np.stack(np.tril_indices(52, -1), axis=1).astype(np.uint8)
+    pairs.flags.writeable = False
+    return pairs
 
 
 def card_name(card: int) -> str:
@@ -58,6 +81,8 @@ def parse_cards(text: str, *, unknown: bool = False) -> tuple[int, ...]:
                 raise CardError(f"duplicate card {card_name(card)}", text=text, position=at)
         else:
             cause = f"{text[at : at + 2]!r} is not a card; write a rank and a suit, like As"
+            if text[at] in "CDHS" and text[at : at + 2] in SINGLE_CARDS:
+                cause += ", or pass RLCard's strings as a list, one card per item"
             raise CardError(cause, text=text, position=at)
         cards.append(card)
         if len(cards) > 52:  # unknown cards may repeat without end

@@ -13,13 +13,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity_client.cards import SUITS, UNKNOWN, format_cards
+from gpu_equity_client.cards import combos as combos
 from gpu_equity_client.errors import CardError, InvalidInputError
 from gpu_equity_client.inputs import ArrayInput, CardsInput, as_array, as_cards, as_integer
 
@@ -68,7 +68,7 @@ def encode(cards: CardsInput, library: str, *, unknown: int | None = None) -> ND
     an error.
     """
     numbers, unknown = _numbers(library, unknown)
-    ours = as_cards(cards, "cards")
+    ours = as_cards(cards, "cards", one_hand=False)
     if isinstance(cards, int | np.integer):
         ours = ours.reshape(())
     if unknown is None and (ours == UNKNOWN).any():
@@ -89,7 +89,7 @@ def decode(values: ArrayInput, library: str, *, unknown: int | None = None) -> N
     numbers, unknown = _numbers(library, unknown)
     theirs = as_array(values, "values")
     if theirs.size and theirs.dtype.kind not in "iu":
-        raise InvalidInputError(f"values must hold integers, not dtype {theirs.dtype}")
+        raise InvalidInputError(f"values must hold integers, not {theirs.dtype.name} values")
     ours = np.arange(52, dtype=np.uint8)
     if unknown is not None:
         numbers, ours = np.append(numbers, unknown), np.append(ours, np.uint8(UNKNOWN))
@@ -100,17 +100,6 @@ def decode(values: ArrayInput, library: str, *, unknown: int | None = None) -> N
     if bad.any():
         raise CardError(f"values{_first(bad)} is {theirs[bad][0]}, which is no card in {library}")
     return np.asarray(ours[found])
-
-
-@cache
-def combos() -> NDArray[np.uint8]:
-    """The Hold'em combos [1326, 2] in PioSolver's order, higher card first: 2d2c, 2h2c, 2h2d...
-
-    The array is read-only.
-    """
-    pairs = np.stack(np.tril_indices(52, -1), axis=1).astype(np.uint8)
-    pairs.flags.writeable = False
-    return pairs
 
 
 def combo_index(hole: CardsInput) -> NDArray[np.int64]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +21,8 @@ from gpu_equity_client.inputs import (
     TEXT_CHUNK,
     ArrayInput,
     CardsInput,
-    are_texts,
-    as_cards,
+    as_batch_cards,
+    as_hands,
     cards_of_texts,
 )
 
@@ -32,14 +31,14 @@ _ANY_HAND = ("random", "any")
 
 @dataclass
 class BatchInput:
-    """Rows as arrays, and beside them the rows that need the range parsers."""
+    """Every row as arrays of cards, plus the rows whose texts need the range parsers."""
 
     hands: Cards
     """[N, P, k]"""
     boards: Cards
     dead: Cards
     numbers: NDArray[np.uint64]
-    """Each row's number, which picks its random streams."""
+    """Each row's number, which selects its random streams."""
     ranges: dict[int, Sequence[str]] = field(default_factory=dict)
     board_texts: dict[int, str] = field(default_factory=dict)
     """Boards that are not plain cards, and so may be ranges."""
@@ -55,17 +54,15 @@ def read_batch(
     game: Game,
 ) -> BatchInput:
     """Check the shapes, which fail the whole call, and read the texts."""
-    texts = _rows_of_texts(hands)
-    if texts is None:
-        cards = as_cards(hands, "hands", keep_bad=True)
-        if cards.shape == (0,):
-            cards = cards.reshape(0, 2, game.hole)
+    given, texts = as_hands(hands), None
+    if isinstance(given, np.ndarray):
+        cards = given if len(given) or given.ndim > 2 else given.reshape(0, 2, game.hole)
         if cards.ndim != 3 or cards.shape[2] != game.hole:
             shapes = f"[N, seats, {game.hole}] in {game.name}, not {list(cards.shape)}"
             raise InvalidInputError(f"hands must be rows of range strings, or have shape {shapes}")
         count, seats = cards.shape[:2]
     else:
-        count, seats = len(texts), len(texts[0])
+        texts, count, seats = given, len(given), len(given[0])
     check_seats(seats, game)
     core.require_rows(count, 20 + seats * (32 + game.hole))
 
@@ -87,26 +84,8 @@ def read_batch(
     return batch
 
 
-def _rows_of_texts(hands: ArrayInput) -> Sequence[Sequence[str]] | None:
-    if isinstance(hands, np.ndarray) and hands.dtype.kind in "UO" and hands.ndim:
-        # Tuples of texts, unlike lists, add nothing to the garbage collector's pauses.
-        blocks = (hands[rows].tolist() for rows in chunks(len(hands), TEXT_CHUNK))
-        hands = [tuple(row) if type(row) is list else row for block in blocks for row in block]
-    if not (isinstance(hands, list | tuple) and hands and _all_text(hands[0])):
-        return None
-    for rows in chunks(len(hands), TEXT_CHUNK):
-        for number, row in enumerate(hands[rows], rows.start):
-            if not _all_text(row) or len(row) != len(hands[0]):
-                raise InvalidInputError(f"row {number} must hold {len(hands[0])} ranges, as text")
-    return hands
-
-
-def _all_text(value: Any) -> bool:
-    return isinstance(value, list | tuple) and set(map(type, value)) == {str}
-
-
 def _read_hands(batch: BatchInput, texts: Sequence[Sequence[str]], size: int) -> None:
-    """Enter the rows whose texts mean one hand, or any hand, in every dialect. List the others."""
+    """Store rows of plain hands and "random" as cards, and list the other rows as ranges."""
     unknown = "??" * size
     for rows in chunks(len(texts), TEXT_CHUNK // len(texts[0])):
         hands = [unknown if text in _ANY_HAND else text for row in texts[rows] for text in row]
@@ -126,13 +105,14 @@ def _read_hands(batch: BatchInput, texts: Sequence[Sequence[str]], size: int) ->
 def _card_rows(
     value: CardsInput | None, rows: int, name: str, most: int
 ) -> tuple[Cards, dict[int, CardError]]:
-    """[rows, at most ``most``] cards from an array, a text a row, or one of either for all."""
-    if isinstance(value, np.ndarray) and value.dtype.kind in "UO" and not are_texts(value):
-        value = value.tolist()
-    if isinstance(value, str):
-        value = [value]
+    """Cards as [rows, at most ``most``], and the error of each row whose text is unreadable."""
+    given = as_batch_cards(value, rows, name, most)
     faults: dict[int, CardError] = {}
-    if are_texts(value):
+    if isinstance(given, np.ndarray):
+        cards = np.atleast_2d(given)
+    elif not given:
+        cards = np.empty((1, 0), np.uint8)
+    else:
         read = lru_cache(1 << 15)(partial(_cards_or_fault, most=most))
 
         def parse(row: int, text: str) -> tuple[int, ...]:
@@ -141,12 +121,7 @@ def _card_rows(
                 return ()
             return found
 
-        cards = cards_of_texts(value, parse, most)
-    else:
-        cards = np.atleast_2d(as_cards(() if value is None else value, name, keep_bad=True))
-    if cards.ndim != 2 or len(cards) not in (1, rows) or cards.shape[1] > most:
-        shapes = f"[{rows}, 0 to {most}], not {list(cards.shape)}"
-        raise InvalidInputError(f"{name} must have shape {shapes}")
+        cards = cards_of_texts([given] if isinstance(given, str) else given, parse, most)
     if faults and len(cards) == 1:
         fault = faults.pop(0)
         for chunk in chunks(rows):

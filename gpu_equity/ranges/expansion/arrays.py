@@ -24,11 +24,11 @@ def split_arrays(source: RangeInput, size: int) -> tuple[Cards, Weights | None]:
 
 
 def hand_rows(cards: ArrayInput, size: int, name: str) -> Cards:
-    """Read hands as [n, size]. One hand alone will do."""
+    """Read hands as [n, size]. A single hand is one row."""
     rows = as_cards(cards, name)
     if rows.size == 0:
         raise RangeError(f"{name} are empty")
-    if rows.ndim > 2 or rows.shape[-1] != size:
+    if rows.ndim > 2 or (rows.shape[-1] != size and (size, len(rows)) != (1, 1)):
         raise RangeError(f"{name} must have shape [n, {size}], not {list(rows.shape)}")
     return rows.reshape(-1, size)
 
@@ -37,7 +37,7 @@ def as_figures(values: ArrayInput, count: int, name: str) -> NDArray[np.float64]
     """Read one finite number for each of ``count`` hands, as a new array."""
     array = as_array(values, name)
     if array.shape != (count,):
-        raise RangeError(f"{name} must have shape [{count}], one a hand, not {list(array.shape)}")
+        raise RangeError(f"{name} must have shape [{count}], one per hand, not {list(array.shape)}")
     figures = copied(array, np.float64)
     if (index := first_where(lambda block: ~np.isfinite(block), figures)) is not None:
         raise RangeError(f"{name} cannot be NaN or infinite, and {name}[{index}] is {array[index]}")
@@ -68,8 +68,8 @@ def hand_masks(rows: Cards, game: Game, name: str) -> Masks:
 
 def read_combos(cards: ArrayInput, weights: ArrayInput | None, game: Game) -> tuple[Masks, Weights]:
     """The distinct hands of positive weight, ascending, among hands of any one size."""
-    shape = as_cards(cards, "the range's cards").shape
-    size = shape[-1] if shape and 1 <= shape[-1] <= 6 else game.hole
+    cards = as_cards(cards, "the range's cards")
+    size = cards.shape[-1] if 1 <= cards.shape[-1] <= 6 else game.hole
     rows = hand_rows(cards, size, "the range's cards")
     given = np.ones(len(rows)) if weights is None else as_weights(weights, len(rows), "weights")
     if not given.any():
