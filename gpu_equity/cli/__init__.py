@@ -17,9 +17,9 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    gc.set_threshold(50_000)  # imports create many objects but no garbage, so collect less often
     status = run(sys.argv[1:])
-    gc.freeze()  # nor is any worth looking for on the way out
+    gc.freeze()  # skips the collection at exit
     try:
         print(end="", flush=True)
     except OSError:  # already reported; Python would complain again as it exits

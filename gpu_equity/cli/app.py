@@ -1,4 +1,4 @@
-"""The commands, put together."""
+"""The list of commands, and the dispatch to one of them."""
 
 from __future__ import annotations
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import logging
 import os
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from gpu_equity.cli.files import read_file
-from gpu_equity.cli.options import listed, option, refuse
+from gpu_equity.cli.options import option, refuse, split_list
 from gpu_equity_client.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from gpu_equity import Engine
+    from gpu_equity import Engine, Limits
     from gpu_equity.jobs import Cluster
     from gpu_equity_client import Client
 
@@ -26,21 +26,23 @@ Scheduler = Annotated[
 
 
 @dataclass
-class Remote:
+class ServerOptions:
     """How to reach a server."""
 
     server: Annotated[
-        str | None, option("--server", "Ask a server, or several in turn.", "HOST:PORT", "Server")
+        str | None, option("--server", "Use a server, or several in turn.", "HOST:PORT", "Server")
     ] = None
     token_file: Annotated[
         Path | None,
-        option("--token-file", "Holds a bearer token. Or set GPU_EQUITY_TOKEN.", "PATH", "Server"),
+        option(
+            "--token-file", "A file with a bearer token. Or set GPU_EQUITY_TOKEN.", "PATH", "Server"
+        ),
     ] = None
     tls: Annotated[
         bool, option("--tls", "Use TLS. The options below imply it.", panel="Server")
     ] = False
     tls_ca: Annotated[
-        Path | None, option("--tls-ca", "The authority that signed the server.", "PATH", "Server")
+        Path | None, option("--tls-ca", "The CA of the server's certificate.", "PATH", "Server")
     ] = None
     tls_cert: Annotated[
         Path | None, option("--tls-cert", "Your certificate, for mutual TLS.", "PATH", "Server")
@@ -55,8 +57,7 @@ class Remote:
     def client(self, retries: int = 3) -> Client | None:
         """A client with no deadline, if ``--server`` was given."""
         if self.server is None:
-            flags = {f"--{name.replace('_', '-')}": getattr(self, name) for name in vars(Remote())}
-            refuse(flags, "needs --server")
+            refuse(self._flags(ServerOptions), "needs --server")
             return None
         from gpu_equity_client import Client
 
@@ -72,21 +73,25 @@ class Remote:
             server_name=self.tls_name,
         )
 
+    def _flags(self, group: Any) -> dict[str, object]:
+        names = [field.name for field in fields(group)]
+        return {f"--{name.replace('_', '-')}": getattr(self, name) for name in names}
+
     def _token(self) -> str | None:
         if self.token_file is None:
             return os.environ.get("GPU_EQUITY_TOKEN") or None  # no flag: `ps` would show it
         for line in map(str.strip, read_file(self.token_file).splitlines()):
-            if line and not line.startswith("#"):  # so a server's own file will do
+            if line and not line.startswith("#"):  # the first, so a server's token file works too
                 return line
         raise InvalidInputError(f"{self.token_file} holds no token")
 
 
 @dataclass
-class Connection(Remote):
-    """A server, or else the settings of an engine."""
+class EngineOptions:
+    """How to set up an engine."""
 
     backend: Annotated[
-        str | None, option("--backend", "auto, cuda, cpu or numpy.", "NAME", "Engine")
+        str | None, option("--backend", "auto (the default), cuda, cpu or numpy.", "NAME", "Engine")
     ] = None
     threads: Annotated[
         int | None, option("--threads", "For the cpu back end. Default: all cores.", "N", "Engine")
@@ -95,30 +100,38 @@ class Connection(Remote):
         str | None, option("--devices", "GPUs to use, such as 0,1. Default: all.", "LIST", "Engine")
     ] = None
 
+    def engine(self, limits: Limits | None = None) -> Engine:
+        """A new engine in this process."""
+        from gpu_equity import Engine
+
+        numbers = split_list([self.devices or ""])
+        if not all(number.isdecimal() for number in numbers):
+            raise InvalidInputError(f"--devices takes numbers such as 0,1, not {self.devices!r}")
+        devices = [int(number) for number in numbers] or None
+        return Engine(self.backend or "auto", self.threads, limits=limits, devices=devices)
+
+
+@dataclass
+class Connection(EngineOptions, ServerOptions):
+    """The flags that choose between a local engine and a server."""
+
     def open(self, scheduler: str | None = None, retries: int = 3) -> AbstractContextManager[Api]:
-        """Something with the engine's methods."""
+        """An engine or a client, which have the same methods."""
         if scheduler is not None:
             from gpu_equity.jobs import cluster_engine
 
             return cluster_engine(self.cluster(scheduler))
         if self.server is not None:
-            local = {"--backend": self.backend, "--threads": self.threads}
-            refuse(local | {"--devices": self.devices}, "is the server's choice, with --server")
-        if client := self.client(retries):
-            return client
-        from gpu_equity import Engine
-
-        numbers = listed([self.devices or ""])
-        if not all(number.isdecimal() for number in numbers):
-            raise InvalidInputError(f"--devices takes numbers such as 0,1, not {self.devices!r}")
-        devices = [int(number) for number in numbers] or None
-        return Engine(self.backend or "auto", self.threads, devices=devices)
+            refuse(self._flags(EngineOptions), "cannot be used with --server")
+        return self.client(retries) or self.engine()
 
     def cluster(self, scheduler: str) -> Cluster:
         """A Dask cluster, whose workers take ``--backend`` and ``--threads``."""
         from gpu_equity.jobs import Cluster
 
-        refuse({"--server": self.server, "--devices": self.devices}, "cannot go with --scheduler")
-        self.client()  # refuses the server's other flags
-        logging.disable()  # Dask logs a traceback for each fault that it then raises or mends
+        refuse(
+            {"--server": self.server, "--devices": self.devices}, "cannot be used with --scheduler"
+        )
+        self.client()  # refuses --tls and the other flags that need --server
+        logging.disable()  # Dask logs a traceback even for errors that it raises or recovers from
         return Cluster(scheduler, backend=self.backend or "auto", threads=self.threads)

@@ -8,9 +8,9 @@ from importlib import metadata
 import typer
 
 from gpu_equity.cli import options
-from gpu_equity.cli.connection import Remote
+from gpu_equity.cli.connection import ServerOptions
 from gpu_equity.cli.meter import Meter
-from gpu_equity.cli.output import print_json, print_table, say
+from gpu_equity.cli.output import print_columns, print_json, print_line
 from gpu_equity.version import VERSION
 from gpu_equity_client.results import Info
 
@@ -23,13 +23,13 @@ _EXTRAS = {
 
 
 def doctor(
-    *, as_json: options.Json = False, timeout: options.Timeout = None, remote: Remote
+    *, as_json: options.Json = False, timeout: options.Timeout = None, server_options: ServerOptions
 ) -> None:
-    """Which back ends work here, and why the others do not; or what a server runs."""
-    if client := remote.client(retries=1):
+    """Check which back ends work here, and why others do not. With --server, describe a server."""
+    if client := server_options.client(retries=1):
         with client, Meter():
             info = client.info(timeout=timeout)
-        print_json(info) if as_json else _print_server(str(remote.server), info)
+        print_json(info) if as_json else _print_server(str(server_options.server), info)
         return
     from gpu_equity.backends import probe
 
@@ -58,26 +58,26 @@ def _print_local(
     report: list[tuple[str, bool, str]], chosen: str | None, extras: dict[str, str | None]
 ) -> None:
     machine = f"{platform.system()} {platform.machine()}"
-    say(f"gpu-equity {VERSION}, Python {platform.python_version()}, {machine}")
-    say()
-    say("Back ends", "bold")
+    print_line(f"gpu-equity {VERSION}, Python {platform.python_version()}, {machine}")
+    print_line()
+    print_line("Back ends", "bold")
     for name, works, detail in report:
-        verdict = "works (the default)" if name == chosen else "works" if works else "unavailable"
-        say(f"  {name:8} {verdict}: {detail}", "green" if works else "yellow")
-    say()
-    say("Extras", "bold")
+        state = "works (the default)" if name == chosen else "works" if works else "unavailable"
+        print_line(f"  {name:8} {state}: {detail}", "green" if works else "yellow")
+    print_line()
+    print_line("Extras", "bold")
     for extra, (package, use) in _EXTRAS.items():
         if extras[extra]:
-            say(f"  {extra:8} installed: {package} {extras[extra]}", "green")
+            print_line(f"  {extra:8} installed: {package} {extras[extra]}", "green")
         else:
-            say(f"  {extra:8} missing: install gpu-equity[{extra}] for {use}", "yellow")
+            print_line(f"  {extra:8} missing: install gpu-equity[{extra}] for {use}", "yellow")
 
 
 def _print_server(address: str, info: Info) -> None:
-    say(f"{address} runs gpu-equity {info.version}, sampler version {info.sampler_version}")
+    print_line(f"{address} runs gpu-equity {info.version}, sampler version {info.sampler_version}")
     devices = [f"{info.devices.count(name)} x {name}" for name in dict.fromkeys(info.devices)]
-    say(f"Back end {info.backend}: {', '.join(devices)}")
-    say()
+    print_line(f"Back end {info.backend}: {', '.join(devices)}")
+    print_line()
     names = sorted(info.limits)
     values = [f"{info.limits[name]:,.15g}" for name in names]
-    print_table({"Limit": names, "Value": values}, left=["Limit"])
+    print_columns({"Limit": names, "Value": values}, left=["Limit"])

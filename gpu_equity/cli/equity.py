@@ -14,18 +14,18 @@ from gpu_equity.cli.connection import Api, Connection, Scheduler
 from gpu_equity.cli.files import RangeOptions, text_of
 from gpu_equity.cli.meter import Meter
 from gpu_equity.cli.options import option, refuse
-from gpu_equity.cli.output import print_json, tell, warn
+from gpu_equity.cli.output import print_json, print_notice, warn
 from gpu_equity.games import get_game
 from gpu_equity_client.errors import DeadlineError
 from gpu_equity_client.results import EquityResult, Progress
 
 
 @dataclass
-class Views:
-    """What to show, beside or instead of each seat's equity."""
+class DisplayOptions:
+    """What to show in addition to, or instead of, each seat's equity."""
 
     categories: Annotated[
-        bool, option("--categories", "Also what each seat ends with.", panel="Show")
+        bool, option("--categories", "Also each seat's final hand categories.", panel="Show")
     ] = False
     hands: Annotated[
         bool, option("--hands", "The first range's equity, hand by hand.", panel="Show")
@@ -36,7 +36,7 @@ class Views:
     ] = None
     plot: Annotated[
         Path | None,
-        option("--plot", "As --hands, and save the equity distribution.", "PICTURE", "Show"),
+        option("--plot", "Like --hands, and plot the equity distribution.", "PICTURE", "Show"),
     ] = None
     next_card: Annotated[
         bool, option("--next-card", "The equities after each next card.", panel="Show")
@@ -53,18 +53,18 @@ def equity(
     board: Annotated[str, option("--board", "0 to 5 cards, or a range of boards.", "CARDS")] = "",
     dead: options.Dead = "",
     second_board: Annotated[
-        str | None, option("--second-board", "Its cards, even '', make a double board.", "CARDS")
+        str | None, option("--second-board", "Play two boards. Use '' if undealt.", "CARDS")
     ] = None,
     stakes: Annotated[
         str | None, option("--stakes", "Each seat's chips, such as 10,50,50.", "LIST")
     ] = None,
     as_json: options.Json = False,
     timeout: options.Timeout = None,
-    show: Views,
+    show: DisplayOptions,
     exact: options.Exact = False,
     sample: options.Sample = False,
     trials: Annotated[
-        int | None, option("--trials", "Stop sampling after this many.", "COUNT", "Method")
+        int | None, option("--trials", "Stop after this many trials.", "COUNT", "Method")
     ] = None,
     stderr: Annotated[
         float | None,
@@ -75,32 +75,32 @@ def equity(
         list[str] | None,
         option(
             "--syntax",
-            "auto, slice, stove, filter, ppt or monker; or one a seat, with commas.",
+            "auto, slice, stove, filter, ppt or monker; or one per seat, with commas.",
             "NAME",
             "Ranges",
         ),
     ] = None,
-    reading: RangeOptions,
+    range_options: RangeOptions,
     connection: Connection,
     scheduler: Scheduler = None,
 ) -> None:
-    """Each range's share of the pot."""
+    """Compute each range's share of the pot."""
     by_hand = show.hands or show.plot is not None or show.top is not None
     if by_hand or show.next_card:
-        unfit: dict[str, object] = {"--stakes": stakes, "--second-board": second_board}
-        unfit |= {"--stderr": stderr, "--next-card": show.next_card} if by_hand else {}
+        conflicting: dict[str, object] = {"--stakes": stakes, "--second-board": second_board}
+        conflicting |= {"--stderr": stderr, "--next-card": show.next_card} if by_hand else {}
         mode = "--hands" if by_hand else "--next-card"
-        refuse(unfit | {"--categories": show.categories}, f"cannot go with {mode}")
+        refuse(conflicting | {"--categories": show.categories}, f"cannot be used with {mode}")
     views.check_top(show.top)
     if show.plot is not None:
         from gpu_equity.cli.plot import check_plot
 
         check_plot(show.plot)
 
-    texts, syntaxes = [text_of(each) for each in ranges], options.listed(syntax) or ["auto"]
-    setting = views.Setting(get_game(game), ranges, board, second_board, dead)
-    request: dict[str, Any] = reading.read() | {
-        "game": setting.game.name,
+    texts, syntaxes = [text_of(each) for each in ranges], options.split_list(syntax) or ["auto"]
+    table = views.TableText(get_game(game), ranges, board, second_board, dead)
+    request: dict[str, Any] = range_options.read() | {
+        "game": table.game.name,
         "board": text_of(board),
         "dead": dead,
         "syntax": syntaxes[0] if len(syntaxes) == 1 else syntaxes,
@@ -110,35 +110,37 @@ def equity(
         "timeout": timeout,
     }
     if stakes is not None:
-        request["stakes"] = [options.figure(each, "--stakes") for each in options.listed([stakes])]
+        request["stakes"] = [
+            options.number_in_flag(each, "--stakes") for each in options.split_list([stakes])
+        ]
 
     with connection.open(scheduler) as api:
         if by_hand:
-            _by_hand(api, texts, request, setting, show, as_json)
+            _by_hand(api, texts, request, table, show, as_json)
         elif show.next_card:
             with Meter():
                 cards = api.next_card_equities(texts, target_stderr=stderr, **request)
-            print_json(cards) if as_json else views.print_next_cards(cards, setting)
+            print_json(cards) if as_json else views.print_next_cards(cards, table)
             warn(cards.warnings)
         else:
             request |= {"target_stderr": stderr, "second_board": second_board}
             result = _with_progress(api, texts, request)
-            print_json(result) if as_json else views.print_equity(result, setting, show.categories)
+            print_json(result) if as_json else views.print_equity(result, table, show.categories)
             warn(result.warnings)
 
 
 def _with_progress(api: Api, texts: list[str], request: dict[str, Any]) -> EquityResult:
     meter = Meter()
 
-    def hear(progress: Progress) -> None:
+    def on_progress(progress: Progress) -> None:
         meter.update(progress.fraction, views.estimate(progress))
 
     try:
         with meter:
-            return api.equity(texts, progress=hear, **request)
+            return api.equity(texts, progress=on_progress, **request)
     except (KeyboardInterrupt, DeadlineError):
         if meter.note:
-            tell("so far", meter.note)
+            print_notice("so far", meter.note)
         raise
 
 
@@ -146,8 +148,8 @@ def _by_hand(
     api: Api,
     texts: list[str],
     request: dict[str, Any],
-    setting: views.Setting,
-    show: Views,
+    table: views.TableText,
+    show: DisplayOptions,
     as_json: bool,
 ) -> None:
     with Meter():
@@ -155,12 +157,12 @@ def _by_hand(
         if show.plot is not None:
             from gpu_equity.cli.plot import save_plot
 
-            curves = {f"Seat 0: {setting.ranges[0]}": found}
-            if len(texts) == 2 and not setting.game.omaha:  # where the other side costs as little
+            curves = {f"Seat 0: {table.ranges[0]}": found}
+            if len(texts) == 2 and not table.game.omaha:  # the second curve is cheap here
                 syntax = request["syntax"]
                 swapped = dict(request)
                 swapped["syntax"] = syntax if isinstance(syntax, str) else syntax[::-1]
-                curves[f"Seat 1: {setting.ranges[1]}"] = api.hand_equities(texts[::-1], **swapped)
-            save_plot(show.plot, curves, str(setting))
-    print_json(found) if as_json else views.print_hands(found, setting, show.top)
+                curves[f"Seat 1: {table.ranges[1]}"] = api.hand_equities(texts[::-1], **swapped)
+            save_plot(show.plot, curves, str(table))
+    print_json(found) if as_json else views.print_hands(found, table, show.top)
     warn(found.warnings)

@@ -1,4 +1,4 @@
-"""The answers of ``gpu-equity equity``, for people to read."""
+"""The text output of ``gpu-equity equity``."""
 
 from __future__ import annotations
 
@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import masks_of
-from gpu_equity.cli.output import decimals_for, hand_text, percents, plural, print_table, say
+from gpu_equity.cli.output import (
+    decimals_for,
+    hand_text,
+    percents,
+    plural,
+    print_columns,
+    print_line,
+)
 from gpu_equity.games import Game
 from gpu_equity_client.cards import card_name
 from gpu_equity_client.inputs import as_integer
@@ -21,12 +28,12 @@ from gpu_equity_client.results import (
     Progress,
 )
 
-_TOP, _MOST_TOP = 10, 5000
+_DEFAULT_TOP, _MAX_TOP = 10, 5000
 
 
 @dataclass
-class Setting:
-    """The table, as the user typed it."""
+class TableText:
+    """The poker table, as the user typed it."""
 
     game: Game
     ranges: Sequence[str]
@@ -42,13 +49,13 @@ class Setting:
 
 
 def check_top(top: int | None) -> None:
-    """Longer lists are for ``--json``."""
+    """Check the value of ``--top``. For a longer list, there is ``--json``."""
     if top is not None:
-        as_integer(top, "--top", 1, _MOST_TOP)
+        as_integer(top, "--top", 1, _MAX_TOP)
 
 
 def estimate(progress: Progress) -> str:
-    """A running call's equities on one line; nothing while it enumerates."""
+    """A running call's equities on one line. Empty during an exact enumeration."""
     if not progress.equity:
         return ""
     worst = 100 * max(progress.stderr)
@@ -56,36 +63,38 @@ def estimate(progress: Progress) -> str:
     return f"{shares} (error {worst:.{decimals_for(worst)}f}%, {progress.trials:,} trials)"
 
 
-def print_equity(result: EquityResult, setting: Setting, categories: bool) -> None:
+def print_equity(result: EquityResult, table: TableText, categories: bool) -> None:
     """A row for each seat."""
     players = result.players
     decimals = decimals_for(100 * max(player.stderr for player in players))
     columns = {
         "Seat": [str(seat) for seat in range(len(players))],
-        "Range": [text[:200] for text in setting.ranges],
+        "Range": [text[:200] for text in table.ranges],
         "Syntax": [player.syntax for player in players],
         "Combos": [f"{player.combos:,}" for player in players],
         "Equity": percents((player.equity for player in players), decimals),
     }
     if not result.exact:
         columns["Error"] = percents((player.stderr for player in players), decimals)
-    for field in ("win", "tie", "high", "low") if setting.game.hilo else ("win", "tie"):
+    for field in ("win", "tie", "high", "low") if table.game.hilo else ("win", "tie"):
         columns[field.title()] = percents(getattr(player, field) for player in players)
-    say(str(setting))
-    print_table(columns, left=["Syntax"], shrink="Range")
+    print_line(str(table))
+    print_columns(columns, left=["Syntax"], shrink="Range")
     if players[0].chips is not None:
-        say()
+        print_line()
         _print_chips(result)
     if categories:
-        say()
-        _print_categories(result, setting.game)
+        print_line()
+        _print_categories(result, table.game)
     if result.exact:
-        say(f"Exact, over {plural(result.trials, 'showdown')}, on {result.backend}.", "dim")
+        print_line(f"Exact, over {plural(result.trials, 'showdown')}, on {result.backend}.", "dim")
     else:
-        say(_sampled(plural(result.trials, "trial"), result.seed, result.backend), "dim")
+        print_line(
+            _sampling_note(plural(result.trials, "trial"), result.seed, result.backend), "dim"
+        )
 
 
-def _sampled(amount: str, seed: int, backend: str) -> str:
+def _sampling_note(amount: str, seed: int, backend: str) -> str:
     return f"Sampled: {amount}, seed {seed}, on {backend}."
 
 
@@ -98,7 +107,7 @@ def _print_chips(result: EquityResult) -> None:
     }
     if not result.exact:
         columns["Error"] = [f"{error:,.{decimals}f}" for error in errors]
-    print_table(columns)
+    print_columns(columns)
 
 
 def _print_categories(result: EquityResult, game: Game) -> None:
@@ -106,27 +115,30 @@ def _print_categories(result: EquityResult, game: Game) -> None:
     columns = {"Ends with": [name.replace("_", " ") for name in names]}
     for seat, player in enumerate(result.players):
         columns[f"Seat {seat}"] = percents(player.categories[name] for name in names)
-    print_table(columns, left=["Ends with"])
+    print_columns(columns, left=["Ends with"])
 
 
-def print_hands(found: HandEquities, setting: Setting, top: int | None) -> None:
+def print_hands(found: HandEquities, table: TableText, top: int | None) -> None:
     """The grid for two-card games; otherwise, or with ``top``, the best and the worst hands."""
     mean = np.average(found.equity, weights=found.weights * found.opposing)
-    say(str(setting))
-    # Sampled hands share their deals, so their errors do not average out.
-    whole = f"{mean:.2%}" if found.exact else f"about {mean:.1%}"
-    say(f"Seat 0 has {plural(len(found.cards), 'hand')}, and {whole} in all.")
-    if top is None and not setting.game.omaha:
+    print_line(str(table))
+    # Sampled hands share their deals, so their errors are correlated and do not average out.
+    overall = f"{mean:.2%}" if found.exact else f"about {mean:.1%}"
+    print_line(f"Seat 0 has {plural(len(found.cards), 'hand')}, and {overall} in all.")
+    if top is None and not table.game.omaha:
         from gpu_equity.cli.grid import print_equity_grid
 
-        print_equity_grid(found, setting.game)
+        print_equity_grid(found, table.game)
     else:
-        _print_best_and_worst(found, top or _TOP)
+        _print_best_and_worst(found, top or _DEFAULT_TOP)
     if found.exact:
-        say(f"Exact, on {found.backend}.", "dim")
+        print_line(f"Exact, on {found.backend}.", "dim")
     else:
-        say(_sampled(f"{plural(found.trials, 'trial')} per hand", found.seed, found.backend), "dim")
-        say(f"A hand's standard error is at most {found.stderr.max():.2%}.", "dim")
+        print_line(
+            _sampling_note(f"{plural(found.trials, 'trial')} per hand", found.seed, found.backend),
+            "dim",
+        )
+        print_line(f"A hand's standard error is at most {found.stderr.max():.2%}.", "dim")
 
 
 def _distinct_hands(found: HandEquities) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -163,10 +175,10 @@ def _print_best_and_worst(found: HandEquities, top: int) -> None:
     if cut:
         for title, column in columns.items():
             column.insert(top, "..." if title == "Rank" else "")
-    print_table(columns, left=["Hand"])
+    print_columns(columns, left=["Hand"])
 
 
-def print_next_cards(found: NextCardEquities, setting: Setting) -> None:
+def print_next_cards(found: NextCardEquities, table: TableText) -> None:
     """A row for each card, from seat 0's best to its worst."""
     rows = np.lexsort((-found.cards.astype(int), -found.equity[:, 0].round(12)))
     columns = {
@@ -175,10 +187,10 @@ def print_next_cards(found: NextCardEquities, setting: Setting) -> None:
     }
     for seat, equities in enumerate(found.equity.T):
         columns[f"Seat {seat}"] = percents([*equities[rows], found.probability @ equities])
-    say(str(setting))
-    print_table(columns, left=["Card"])
+    print_line(str(table))
+    print_columns(columns, left=["Card"])
     if found.exact:
-        say(f"Exact, on {found.backend}.", "dim")
+        print_line(f"Exact, on {found.backend}.", "dim")
     else:
         amount = f"errors up to {found.stderr.max():.2%}"
-        say(_sampled(amount, found.seed, found.backend), "dim")
+        print_line(_sampling_note(amount, found.seed, found.backend), "dim")

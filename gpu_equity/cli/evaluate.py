@@ -23,15 +23,15 @@ _PANEL = "Symbols and formulas (Hold'em)"
 
 
 @dataclass
-class Language:
-    """The symbols and formulas to compute, and what they read."""
+class SymbolOptions:
+    """The symbols and formulas to compute, and their inputs."""
 
     every_symbol: Annotated[bool, option("--symbols", "Print every symbol.", panel=_PANEL)] = False
     symbol: Annotated[
         list[str] | None, option("--symbol", "Print these, such as nouts,prwin.", "NAMES", _PANEL)
     ] = None
     formula: Annotated[
-        list[str] | None, option("--formula", "Print this expression. Repeat it.", "TEXT", _PANEL)
+        list[str] | None, option("--formula", "Print this expression. Repeatable.", "TEXT", _PANEL)
     ] = None
     formulas: Annotated[
         Path | None, option("--formulas", "A file of f$ formulas and hand lists.", "PATH", _PANEL)
@@ -40,17 +40,17 @@ class Language:
         list[str] | None, option("--var", "Table state, such as pot=100.", "NAME=VALUE", _PANEL)
     ] = None
     opponents: Annotated[
-        int | None, option("--opponents", "For prwin and its kin. Default: 1.", "N", _PANEL)
+        int | None, option("--opponents", "For prwin, prtie and prlos. Default: 1.", "N", _PANEL)
     ] = None
 
     def context(self) -> dict[str, Any]:
         """The keyword arguments that symbols and formulas share."""
         variables = {}
-        for assignment in options.listed(self.var):
+        for assignment in options.split_list(self.var):
             name, equals, value = assignment.partition("=")
             if not name or not equals:
                 raise InvalidInputError(f"--var takes NAME=VALUE, not {assignment!r}")
-            variables[name] = options.figure(value, f"--var {name}")
+            variables[name] = options.number_in_flag(value, f"--var {name}")
         return {
             "opponents": 1 if self.opponents is None else self.opponents,
             "formulas": None if self.formulas is None else read_file(self.formulas),
@@ -58,17 +58,17 @@ class Language:
         }
 
     def groups(self) -> dict[str, tuple[str, ...]]:
-        """The names of the symbols that were asked for, by title."""
+        """The names of the symbols that were asked for, grouped under headings."""
         groups = {}
         if self.every_symbol:
             from gpu_equity.symbols import CATALOGUE, LIST_SYMBOLS
 
             groups = CATALOGUE | ({"Hand lists": LIST_SYMBOLS} if self.formulas else {})
-        return groups | ({"Symbol": tuple(options.listed(self.symbol))} if self.symbol else {})
+        return groups | ({"Symbol": tuple(options.split_list(self.symbol))} if self.symbol else {})
 
 
 @dataclass
-class Average:
+class AverageOptions:
     """A range to average a formula over."""
 
     over: Annotated[
@@ -96,23 +96,34 @@ def evaluate(
     game: options.GameName = "holdem",
     as_json: options.Json = False,
     timeout: options.Timeout = None,
-    language: Language,
-    average: Average,
+    symbol_options: SymbolOptions,
+    average: AverageOptions,
     trials: Annotated[
-        int | None, option("--trials", "For what is sampled.", "COUNT", "Method")
+        int | None, option("--trials", "Trials for sampled values.", "COUNT", "Method")
     ] = None,
     seed: options.Seed = None,
     connection: Connection,
 ) -> None:
-    """The value of hands on a board, their symbols, or a formula's average over a range."""
-    rules, groups, expressions = get_game(game), language.groups(), language.formula or []
+    """Rate hands on a board, print their symbols, or average a formula over a range."""
+    rules, groups, expressions = (
+        get_game(game),
+        symbol_options.groups(),
+        symbol_options.formula or [],
+    )
     if not groups and not expressions:
-        unused: dict[str, object] = {"--formulas": language.formulas, "--var": language.var}
-        unused |= {"--trials": trials, "--opponents": language.opponents, "--range": average.over}
+        unused: dict[str, object] = {
+            "--formulas": symbol_options.formulas,
+            "--var": symbol_options.var,
+        }
+        unused |= {
+            "--trials": trials,
+            "--opponents": symbol_options.opponents,
+            "--range": average.over,
+        }
         refuse(unused, "needs --formula" + " or --symbols" * (average.over is None))
     elif rules.name != "holdem":
         raise InvalidInputError(f"symbols and formulas are for holdem, not {rules.name}")
-    request = language.context()
+    request = symbol_options.context()
     request.update(trials=trials, seed=seed, timeout=timeout)
 
     if average.over is not None:
@@ -166,7 +177,11 @@ def read_hands(texts: list[str], board: str, game: Game) -> tuple[list[str], str
 
 
 def _average(
-    connection: Connection, expression: str, over: Average, request: dict[str, Any], as_json: bool
+    connection: Connection,
+    expression: str,
+    over: AverageOptions,
+    request: dict[str, Any],
+    as_json: bool,
 ) -> None:
     with connection.open() as api, Meter():
         found = api.formula_average(

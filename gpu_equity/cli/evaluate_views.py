@@ -1,4 +1,4 @@
-"""The answers of ``gpu-equity eval``, for people to read."""
+"""The text output of ``gpu-equity eval``."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cli.output import console, plain, plural, print_table, say
+from gpu_equity.cli.output import console, plural, print_columns, print_line, printable
 from gpu_equity.evaluator.definition import category_of
 from gpu_equity.games import Game
 from gpu_equity_client.cards import RANKS
@@ -41,8 +41,8 @@ def print_values(holes: Sequence[str], board: str, game: Game, values: Evaluatio
             " and ".join(["high" if game.hilo else "yes"] * high + ["low"] * low)
             for high, low in zip(best_high.tolist(), best_low.tolist(), strict=True)
         ]
-    say(f"{game.name}, {f'board {board}' if board else 'no board'}")
-    print_table(columns, left=list(columns))
+    print_line(f"{game.name}, {f'board {board}' if board else 'no board'}")
+    print_columns(columns, left=list(columns))
 
 
 def _ranks(pokerval: int) -> str:
@@ -58,20 +58,20 @@ def _low(value: int) -> str:
 def print_figures(
     title: str, holes: Sequence[str], figures: Mapping[str, NDArray[np.float64]]
 ) -> None:
-    """Named figures: a column for each hand, or for one hand as many to a line as fit."""
+    """Print named values in one column per hand. A long list for one hand fills the width."""
     texts = {name: [_figure(name, each) for each in row.tolist()] for name, row in figures.items()}
-    say()
+    print_line()
     if len(holes) > 1 or (len(texts) <= _SHORT_LIST and title in ("Symbol", "Formula")):
         columns = {hole: [row[at] for row in texts.values()] for at, hole in enumerate(holes)}
-        print_table({title: list(texts), **columns}, shrink=title)
+        print_columns({title: list(texts), **columns}, shrink=title)
         return
     width = max(len(name) + len(row[0]) for name, row in texts.items()) + 1
-    cells = [plain(name) + row[0].rjust(width - len(name)) for name, row in texts.items()]
+    cells = [printable(name) + row[0].rjust(width - len(name)) for name, row in texts.items()]
     across = max(1, (min(console().width, 120) + 1) // (width + 3))
     down = -(-len(cells) // across)
-    say(title, "bold")
+    print_line(title, "bold")
     for line in range(down):
-        say("  " + "   ".join(cells[line::down]))
+        print_line("  " + "   ".join(cells[line::down]))
 
 
 def _figure(name: str, value: float) -> str:
@@ -81,11 +81,11 @@ def _figure(name: str, value: float) -> str:
 
 
 def print_average(found: FormulaAverage) -> None:
-    """The mean, and how it was found."""
+    """Print the mean, and how it was computed."""
     situations = plural(found.situations, "situation")
     if found.exact:
-        say(f"Mean {found.mean:.6g}")
-        say(f"Exact, over {situations}.", "dim")
+        print_line(f"Mean {found.mean:.6g}")
+        print_line(f"Exact, over {situations}.", "dim")
     else:
-        say(f"Mean {found.mean:.6g}, with a standard error of {found.stderr:.2g}")
-        say(f"Sampled: {situations}, seed {found.seed}.", "dim")
+        print_line(f"Mean {found.mean:.6g}, with a standard error of {found.stderr:.2g}")
+        print_line(f"Sampled: {situations}, seed {found.seed}.", "dim")

@@ -1,4 +1,4 @@
-"""Files that arguments name. They are read here, on the caller's side, and never by a server."""
+"""Reads the files that arguments name. This happens on the caller's side, never on a server."""
 
 from __future__ import annotations
 
@@ -13,16 +13,16 @@ from gpu_equity_client.errors import EquityError, InvalidInputError, LimitError
 from gpu_equity_client.inputs import Action, Strategy
 
 _PREFIX = "file:"
-_MOST_BYTES = 200 * 10**6
+_MAX_BYTES = 200 * 10**6
 _ACTIONS = {"f": "F", "fold": "F", "c": "C", "check": "C", "call": "C"}
 _ACTIONS |= {"b": "B", "bet": "B", "raise": "B"}
 
-origins: dict[str, str] = {}
+file_names: dict[str, str] = {}
 """The file that each text came from, so that an error in the text can name it."""
 
 
 def read_file(path: str | Path) -> str:
-    """The text of a file, however it was saved. ``-`` is the standard input."""
+    """The text of a file, in any supported encoding. ``-`` is the standard input."""
     from gpu_equity.ranges import decode_text
 
     name = "the standard input" if str(path) == "-" else str(path)
@@ -30,21 +30,21 @@ def read_file(path: str | Path) -> str:
         raise InvalidInputError(f"{_PREFIX} needs a path after it")
     try:
         if str(path) == "-":
-            data = sys.stdin.buffer.read(_MOST_BYTES + 1)
+            data = sys.stdin.buffer.read(_MAX_BYTES + 1)
         else:
-            with open(os.path.expanduser(path), "rb") as file:  # a shell leaves file:~ alone
-                data = file.read(_MOST_BYTES + 1)
+            with open(os.path.expanduser(path), "rb") as file:  # the shell skips the ~ in file:~
+                data = file.read(_MAX_BYTES + 1)
     except OSError as error:
         raise InvalidInputError(f"cannot read {name}: {error.strerror}") from None
-    if len(data) > _MOST_BYTES:
-        raise LimitError(f"{name} is longer than {_MOST_BYTES:,} bytes", limit="range_length")
+    if len(data) > _MAX_BYTES:
+        raise LimitError(f"{name} is longer than {_MAX_BYTES:,} bytes", limit="range_length")
     try:
         text = decode_text(data)
     except EquityError as error:
         raise InvalidInputError(f"{name}: {error.cause}") from None
     if not text.strip():
         raise InvalidInputError(f"{name} is empty")
-    origins[text] = name
+    file_names[text] = name
     return text
 
 
@@ -54,7 +54,7 @@ def text_of(argument: str) -> str:
 
 
 def ordering_of(argument: str | None) -> str | None:
-    """An order's name, or the text of the file that the argument names."""
+    """An ordering's name, or the text of the file that the argument names."""
     if argument is None:
         return None
     if not argument.startswith(_PREFIX) and ("/" in argument or "." in argument):
@@ -71,20 +71,20 @@ class RangeOptions:
         list[str] | None,
         option(
             "--strategy",
-            "For value filters: an action (fold, call or raise) and its Monker file. Repeat it.",
+            "For value filters: an action (fold, call or raise) and its Monker file. Repeatable.",
             "ACTION=PATH",
             "Ranges",
         ),
     ] = None
     pot: Annotated[
-        float | None, option("--pot", "Chips already in the middle.", "CHIPS", "Ranges")
+        float | None, option("--pot", "Chips already in the pot.", "CHIPS", "Ranges")
     ] = None
     versus: Annotated[
-        str | None, option("--versus", "What eq filters measure against.", "RANGE", "Ranges")
+        str | None, option("--versus", "The opposing range for eq filters.", "RANGE", "Ranges")
     ] = None
 
     def read(self) -> dict[str, Any]:
-        """The engine's keyword arguments."""
+        """Read the files, and return keyword arguments for the engine."""
         return {
             "ordering": ordering_of(self.ordering),
             "strategy": Strategy(list(map(_action, self.strategy))) if self.strategy else None,

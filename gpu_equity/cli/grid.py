@@ -30,9 +30,9 @@ def cell_sums(cards: NDArray[np.uint8], values: Floats | None = None) -> Floats:
     return np.bincount(cells, values, 169).astype(np.float64).reshape(13, 13)
 
 
-def print_range_grid(found: Expansion, game: Game, gone: set[int]) -> None:
-    """Name each cell that is whole, and give the share of each that is not."""
-    live = np.array(list(combinations(sorted(set(game.deck) - gone), 2)), np.uint8)
+def print_range_grid(found: Expansion, game: Game, removed: set[int]) -> None:
+    """Show a cell's name if all of it is in the range, and otherwise the share that is."""
+    live = np.array(list(combinations(sorted(set(game.deck) - removed), 2)), np.uint8)
     shares = cell_sums(found.cards, found.weights) / np.maximum(cell_sums(live), 1)
 
     def describe(name: str, share: float) -> tuple[str, int]:
@@ -45,7 +45,7 @@ def print_range_grid(found: Expansion, game: Game, gone: set[int]) -> None:
 
 
 def print_equity_grid(found: HandEquities, game: Game) -> None:
-    """Each cell's equity in percent, its hands counting as often as they are dealt."""
+    """Each cell's equity in percent, with its hands weighted by how often they are dealt."""
     dealt = found.weights * found.opposing
     won, total = cell_sums(found.cards, dealt * found.equity), cell_sums(found.cards, dealt)
 
@@ -57,7 +57,7 @@ def print_equity_grid(found: HandEquities, game: Game) -> None:
 
 
 def _print(values: Floats, game: Game, describe: Callable[[str, float], tuple[str, int]]) -> None:
-    """NaN is a cell with no hand in it."""
+    """Print the grid. NaN marks an empty cell."""
     from rich.text import Text
 
     out, ranks = console(), _RANKS[: 13 - game.lowest_rank]

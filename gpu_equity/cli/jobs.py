@@ -14,28 +14,28 @@ from gpu_equity.cli.connection import Connection, Scheduler
 from gpu_equity.cli.files import ordering_of, text_of
 from gpu_equity.cli.meter import Meter
 from gpu_equity.cli.options import option
-from gpu_equity.cli.output import plural, print_json, say, tell, warn
+from gpu_equity.cli.output import plural, print_json, print_line, print_notice, warn
 from gpu_equity_client.errors import EquityError, InvalidInputError
 from gpu_equity_client.results import EquityWarning
 
 if TYPE_CHECKING:
     from gpu_equity.jobs import BadRow, JobProgress, Summary
 
-_MOST_REPORTED = 20
+_MAX_REPORTED = 20
 _RETRIES = 10  # about half a minute: a long job should outlast a server's restart
 
 Folder = Annotated[
     Path,
-    typer.Argument(metavar="FOLDER", help="For the Parquet parts. A job that is there resumes."),
+    typer.Argument(metavar="FOLDER", help="For the Parquet parts. An existing job resumes."),
 ]
 
 
 @dataclass
-class Running:
-    """How a job is cut up and reported."""
+class JobOptions:
+    """The flags that ``batch`` and ``table`` share."""
 
     seed: options.Seed = None
-    part_rows: Annotated[int | None, option("--part-rows", "Rows in each part.", "COUNT")] = None
+    part_rows: Annotated[int | None, option("--part-rows", "Rows per part.", "COUNT")] = None
     quiet: Annotated[bool, option("--quiet", "Show no progress.")] = False
     as_json: options.Json = False
     scheduler: Scheduler = None
@@ -44,7 +44,7 @@ class Running:
         """Run a job where the flags say, and print its summary."""
         meter = Meter(log=True, quiet=self.quiet)
 
-        def hear(progress: JobProgress) -> None:
+        def on_progress(progress: JobProgress) -> None:
             meter.update(progress.fraction, plural(progress.rows, "row"), skipped=progress.skipped)
 
         address = self.scheduler
@@ -53,10 +53,14 @@ class Running:
         )
         try:
             with place as on, meter:
-                done = job(on=on, seed=self.seed, part_rows=self.part_rows, progress=hear, **given)
+                done = job(
+                    on=on, seed=self.seed, part_rows=self.part_rows, progress=on_progress, **given
+                )
         except (KeyboardInterrupt, EquityError) as error:
             if meter.note and not isinstance(error, InvalidInputError):
-                tell("note", "finished parts are kept, and the same command resumes", "cyan")
+                print_notice(
+                    "note", "finished parts are kept, and the same command resumes", "cyan"
+                )
             raise
         print_json(done) if self.as_json else _print_summary(done)
         return done
@@ -66,9 +70,9 @@ def _print_summary(done: Summary) -> None:
     resumed = f" ({done.resumed_parts:,} from an earlier run)" if done.resumed_parts else ""
     parts = plural(done.parts, "part")
     seed = "" if done.seed is None else f", seed {done.seed}"
-    say(f"{done.folder}: {plural(done.rows, 'row')} in {parts}{resumed}{seed}")
+    print_line(f"{done.folder}: {plural(done.rows, 'row')} in {parts}{resumed}{seed}")
     if done.bad_rows:
-        say(f"{plural(done.bad_rows, 'bad row')}: see the columns line and error", "yellow")
+        print_line(f"{plural(done.bad_rows, 'bad row')}: see the columns line and error", "yellow")
 
 
 def batch(
@@ -82,14 +86,15 @@ def batch(
     exact: options.Exact = False,
     sample: options.Sample = False,
     trials: Annotated[
-        int | None, option("--trials", "For each sampled row. Default: 10,000.", "COUNT", "Method")
+        int | None,
+        option("--trials", "Trials per sampled row. Default: 10,000.", "COUNT", "Method"),
     ] = None,
     syntax: options.Syntax = "auto",
     ordering: options.Ordering = None,
-    running: Running,
+    job_options: JobOptions,
     connection: Connection,
 ) -> None:
-    """The equities of a file of situations, as Parquet parts."""
+    """Compute the equities of a file of situations, and write them as Parquet."""
     from gpu_equity.jobs import run_batch
 
     reported = 0
@@ -97,18 +102,18 @@ def batch(
     def report(row: BadRow) -> None:
         nonlocal reported
         reported += 1
-        if reported <= _MOST_REPORTED:
-            tell("bad row", f"{source}, line {row.line}: {row.error}")
-        elif reported == _MOST_REPORTED + 1:
-            tell("note", "further bad rows are listed only in the output", "cyan")
+        if reported <= _MAX_REPORTED:
+            print_notice("bad row", f"{source}, line {row.line}: {row.error}")
+        elif reported == _MAX_REPORTED + 1:
+            print_notice("note", "further bad rows are listed only in the output", "cyan")
 
-    doubts: list[EquityWarning] = []
+    printed: list[EquityWarning] = []
 
-    def doubt(warning: EquityWarning) -> None:
-        doubts.append(warning)
+    def print_warning(warning: EquityWarning) -> None:
+        printed.append(warning)
         warn([warning])
 
-    done = running.run(
+    done = job_options.run(
         run_batch,
         connection,
         source=source,
@@ -119,9 +124,9 @@ def batch(
         method=options.method_of(exact, sample),
         trials=trials,
         bad_row=report,
-        doubt=doubt,
+        doubt=print_warning,
     )
-    warn(warning for warning in done.warnings if warning not in doubts)
+    warn(warning for warning in done.warnings if warning not in printed)
     if done.bad_rows == done.rows or (strict and done.bad_rows):
         raise typer.Exit(2)
 
@@ -139,28 +144,30 @@ def table(
             "NAMES",
         ),
     ] = None,
-    bins: Annotated[int, option("--bins", "Of the histogram.", "N")] = 50,
+    bins: Annotated[int, option("--bins", "Bins of the histogram.", "N")] = 50,
     cluster: Annotated[
         list[str] | None,
-        option("--cluster", "For ochs; repeat it. Default in holdem: the standard eight.", "RANGE"),
+        option(
+            "--cluster", "An ochs cluster. Repeatable. Default: the usual 8 in holdem.", "RANGE"
+        ),
     ] = None,
     trials: Annotated[
         int | None,
-        option("--trials", "Runouts a row, in Omaha. Default: 1,024.", "COUNT", "Method"),
+        option("--trials", "Runouts per row, in Omaha. Default: 1,024.", "COUNT", "Method"),
     ] = None,
-    running: Running,
+    job_options: JobOptions,
     connection: Connection,
 ) -> None:
-    """The features of every suit-distinct hand and board of a street, as Parquet parts."""
+    """Write the features of every suit-distinct hand and board of a street as Parquet."""
     from gpu_equity.jobs import run_table
 
-    running.run(
+    job_options.run(
         run_table,
         connection,
         street=street,
         folder=folder,
         game=game,
-        names=options.listed(features) if features else None,
+        names=options.split_list(features) if features else None,
         bins=bins,
         clusters=list(map(text_of, cluster)) if cluster else None,
         trials=trials,

@@ -1,4 +1,4 @@
-"""The progress bar. A quick call never shows it, nor pays for importing it."""
+"""The progress bar. For a quick call, it is neither shown nor imported."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from datetime import timedelta
 
 from gpu_equity.cli.output import console
 
-_PATIENCE = 0.4
+_DELAY_SECONDS = 0.4
 _FRAME_SECONDS = 0.1
 _LOG_SECONDS = 10.0
 
 
 class Meter:
-    """Shows on a terminal, while its block runs, that work goes on and how far it has come.
+    """Shows a progress bar on a terminal while its ``with`` block runs.
 
-    With ``log``, and no terminal, it prints a line every few seconds instead.
+    With ``log``, if there is no terminal, it prints a line every few seconds instead.
     """
 
     def __init__(self, *, log: bool = False, quiet: bool = False) -> None:
@@ -25,7 +25,7 @@ class Meter:
         self._fraction: float | None = None
         self._first: tuple[float, float] | None = None
         self._began = time.monotonic()
-        self._over = threading.Event()
+        self._finished = threading.Event()
         terminal = sys.stderr is not None and sys.stderr.isatty()
         show = None if quiet else self._draw if terminal else self._log if log else None
         self._thread = threading.Thread(target=show, daemon=True)
@@ -35,11 +35,11 @@ class Meter:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._over.set()
+        self._finished.set()
         self._thread.join()
 
     def update(self, fraction: float, note: str = "", *, skipped: bool = False) -> None:
-        """Record the share that is done. Work that was ``skipped`` says nothing about speed."""
+        """Record the fraction done. ``skipped`` work is left out of the estimate of time left."""
         if self._first is None or skipped:
             self._first = time.monotonic(), fraction
         self._fraction, self.note = fraction, note
@@ -55,11 +55,11 @@ class Meter:
         return f"{status}  {self.note}"
 
     def _log(self) -> None:
-        while not self._over.wait(_LOG_SECONDS):
+        while not self._finished.wait(_LOG_SECONDS):
             print(self._status().strip(), file=sys.stderr, flush=True)
 
     def _draw(self) -> None:
-        if self._over.wait(_PATIENCE):
+        if self._finished.wait(_DELAY_SECONDS):
             return
         from rich.live import Live
         from rich.progress_bar import ProgressBar
@@ -69,14 +69,14 @@ class Meter:
         out = console(stderr=True)
         out.soft_wrap = False
         with Live(console=out, auto_refresh=False, transient=True, redirect_stdout=False) as live:
-            while not self._over.is_set():
+            while not self._finished.is_set():
                 done, width = self._fraction, min(out.width // 5, 30)
                 status = Text(self._status())
                 status.truncate(out.width - width - 2, overflow="ellipsis")
                 line = Table.grid(padding=(0, 1))
                 line.add_row(ProgressBar(None if done is None else 1, done or 0, width), status)
                 live.update(line, refresh=True)
-                self._over.wait(_FRAME_SECONDS)
+                self._finished.wait(_FRAME_SECONDS)
 
 
 def _clock(seconds: float) -> str:

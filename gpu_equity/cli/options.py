@@ -1,4 +1,4 @@
-"""The options that commands share, and the readers of their values."""
+"""The options that commands share, and the parsers of their values."""
 
 from __future__ import annotations
 
@@ -15,35 +15,38 @@ import typer
 
 from gpu_equity_client.errors import InvalidInputError
 
-_COUNT = re.compile(r"([0-9]{1,30}(?:\.[0-9]{1,30})?(?:e\+?[0-9]{1,2})?)([kmgt]?)")
-_GROUPED = re.compile(r"[0-9]{1,3}(,[0-9]{3})+")
+_AMOUNT = re.compile(r"([0-9]{1,30}(?:\.[0-9]+)?(?:e\+?[0-9]{1,2})?) ?([kmgt]i?)?(b?)")
+_THOUSANDS = re.compile(r"[0-9]{1,3}(,[0-9]{3})+")
 
 
 def option(name: str, about: str, metavar: str | None = None, panel: str | None = None) -> Any:
-    """A flag. Its metavar picks the reader: ``COUNT``, for one, takes ``1e9`` and ``20M``."""
-    parser = _READERS.get(metavar or "")
-    shown = metavar or ""  # or a switch would be listed as taking a <bool>
+    """A flag. Its metavar selects the parser: ``COUNT``, for example, takes ``1e9`` and ``20M``."""
+    parser = _PARSERS.get(metavar or "")
+    shown = metavar or ""  # with None, the help would show a switch as taking a <bool>
     return typer.Option(name, help=about, metavar=shown, rich_help_panel=panel, parser=parser)
 
 
-def count(text: str | int) -> int:
-    """Read a whole number.
+def amount(text: str | int, *, size: bool = False) -> int:
+    """Parse a count or, with ``size``, a number of bytes, which is rounded.
 
-    >>> count("1e6"), count("2.5M"), count("10,000")
-    (1000000, 2500000, 10000)
+    >>> amount("1e6"), amount("2.5M"), amount("10,000"), amount("64MiB", size=True)
+    (1000000, 2500000, 10000, 67108864)
     """
     spelled = str(text).strip().lower().replace("_", "")
-    if match := _COUNT.fullmatch(
-        spelled.replace(",", "") if _GROUPED.fullmatch(spelled) else spelled
-    ):
-        value = Decimal(match[1]) * 1000 ** " kmgt".index(match[2] or " ")
-        if value == int(value):
-            return int(value)
-    raise typer.BadParameter(f"{text!r} is not a count such as 5000, 1e9 or 20M")
+    if _THOUSANDS.fullmatch(spelled):
+        spelled = spelled.replace(",", "")
+    if match := _AMOUNT.fullmatch(spelled):
+        digits, unit, byte_suffix = match.groups(" ")
+        value = Decimal(digits) * (1024 if "i" in unit else 1000) ** " kmgt".index(unit[0])
+        ambiguous = byte_suffix and unit == " "  # as a count, 5B more likely means 5 billion
+        if size or (value == int(value) and not ambiguous):
+            return round(value)
+    wanted = "a size such as 5000, 2G or 64MiB" if size else "a count such as 5000, 1e9 or 20M"
+    raise typer.BadParameter(f"{text!r} is not {wanted}")
 
 
 def number(text: str | float) -> float:
-    """Read a finite number."""
+    """Parse a finite number."""
     try:
         value = float(text)
     except ValueError:
@@ -55,7 +58,7 @@ def number(text: str | float) -> float:
 
 
 def share(text: str | float) -> float:
-    """Read a fraction, or a percentage as the tables print it.
+    """Parse a fraction or a percentage.
 
     >>> share("0.005"), share("0.5%")
     (0.005, 0.005)
@@ -64,26 +67,27 @@ def share(text: str | float) -> float:
     return number(spelled[:-1]) / 100 if spelled.endswith("%") else number(text)
 
 
-_READERS: dict[str, Callable[[str], object]] = {
-    "COUNT": count,
+_PARSERS: dict[str, Callable[[str], object]] = {
+    "COUNT": amount,
+    "BYTES": lambda text: amount(text, size=True),
     "SHARE": share,
     "SECONDS": number,
     "CHIPS": number,
 }
 
 
-def figure(text: str, flag: str) -> float:
-    """Read one of the numbers within a flag's value."""
+def number_in_flag(text: str, flag: str) -> float:
+    """Parse a number that is only part of a flag's value."""
     try:
         return number(text)
     except typer.BadParameter:
         raise InvalidInputError(f"{flag} takes numbers, not {text!r}") from None
 
 
-def listed(values: Iterable[str] | None) -> list[str]:
+def split_list(values: Iterable[str] | None) -> list[str]:
     """The items of a flag that may be repeated, or given once with commas.
 
-    >>> listed(["ehs, ochs", "ppot"])
+    >>> split_list(["ehs, ochs", "ppot"])
     ['ehs', 'ochs', 'ppot']
     """
     return [item for value in values or () for item in value.replace(",", " ").split()]
@@ -97,7 +101,7 @@ def method_of(exact: bool, sample: bool) -> str:
 
 
 def refuse(given: Mapping[str, object], why: str) -> None:
-    """Refuse the first of these flags that was given, rather than ignore it."""
+    """Raise an error if any of these flags was given, so that none is silently ignored."""
     for flag, value in given.items():
         if value is not None and value is not False:
             raise InvalidInputError(f"{flag} {why}")
@@ -110,7 +114,9 @@ GameName = Annotated[
 Dead = Annotated[str, option("--dead", "Cards that are out of the deck.", "CARDS")]
 Json = Annotated[bool, option("--json", "Print the result's fields as JSON.")]
 Exact = Annotated[bool, option("--exact", "Enumerate, however long it takes.", panel="Method")]
-Sample = Annotated[bool, option("--sample", "Sample, even where exact is cheap.", panel="Method")]
+Sample = Annotated[
+    bool, option("--sample", "Sample, even if exact would be quick.", panel="Method")
+]
 Seed = Annotated[int | None, option("--seed", "Makes sampling repeatable.", "N", "Method")]
 Timeout = Annotated[
     float | None, option("--timeout", "Give up after this long. Default: never.", "SECONDS")
@@ -120,7 +126,12 @@ Syntax = Annotated[
 ]
 Ordering = Annotated[
     str | None,
-    option("--ordering", "The order of hands behind 15%: a name, or file:PATH.", "ORDER", "Ranges"),
+    option(
+        "--ordering",
+        "The ranking of hands that defines 15%: a name or file:PATH.",
+        "ORDER",
+        "Ranges",
+    ),
 ]
 
 
@@ -143,7 +154,12 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
             values[name] = group(**{member: values.pop(member) for member in members})
         command(**values)
 
-    keywords = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in parameters]
-    flat.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
-    flat.__annotations__ = {each.name: each.annotation for each in parameters}
+    set_parameters(flat, parameters)
     return flat
+
+
+def set_parameters(command: Any, parameters: Iterable[inspect.Parameter]) -> None:
+    """Set the parameters that typer sees on a command that takes ``**values``."""
+    keywords = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in parameters]
+    command.__signature__ = inspect.Signature(keywords)
+    command.__annotations__ = {each.name: each.annotation for each in keywords}

@@ -21,10 +21,10 @@ _NARROWEST_TEXT, _WIDEST_TEXT = 12, 48
 _JSON_ROWS = 1 << 14
 
 
-def plain(text: str) -> str:
-    """Someone else's text, on one line and with nothing in it that a terminal would obey.
+def printable(text: str) -> str:
+    """Untrusted text on one line, with its control characters escaped.
 
-    >>> print(plain("AA\\x1b[2J\\nKK"))
+    >>> print(printable("AA\\x1b[2J\\nKK"))
     AA\\x1b[2J KK
     """
     if text.isprintable():
@@ -36,36 +36,36 @@ def plain(text: str) -> str:
 
 
 def console(stderr: bool = False) -> Console:
-    """A console that reads no markup, emoji codes or patterns into text."""
+    """A console that prints text literally, with no markup, emoji codes or highlighting."""
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def say(text: str = "", style: str | None = None) -> None:
+def print_line(text: str = "", style: str | None = None) -> None:
     """Print one line of a result."""
-    console().print(plain(text), style=style)
+    console().print(printable(text), style=style)
 
 
-def tell(label: str, message: str, style: str = "yellow") -> None:
+def print_notice(label: str, message: str, style: str = "yellow") -> None:
     """Print a warning or an error."""
     from rich.text import Text
 
-    console(stderr=True).print(Text.assemble((f"{label}: ", f"bold {style}"), plain(message)))
+    console(stderr=True).print(Text.assemble((f"{label}: ", f"bold {style}"), printable(message)))
 
 
 def warn(warnings: Iterable[object]) -> None:
     """Print a result's warnings."""
     for warning in warnings:
-        tell("warning", str(warning))
+        print_notice("warning", str(warning))
 
 
-def print_table(
+def print_columns(
     columns: Mapping[str, Sequence[str]], left: Sequence[str] = (), shrink: str | None = None
 ) -> None:
     """Print columns, aligned right unless named in ``left``.
 
-    Only the column ``shrink`` is ever cut to fit, since half a figure would mislead.
+    Only the column ``shrink`` is truncated to fit, because a truncated number would mislead.
     """
     from rich import box
     from rich.cells import cell_len
@@ -73,18 +73,18 @@ def print_table(
     from rich.text import Text
 
     out = console()
-    cells = {title: list(map(plain, column)) for title, column in columns.items()}
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    cells = {title: list(map(printable, column)) for title, column in columns.items()}
+    layout = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     widths = [max(map(cell_len, [key, *cells[key]])) + 2 for key in cells if key != shrink]
     room = out.width - sum(widths) - 1 if out.is_terminal else _WIDEST_TEXT
     for title in cells:
-        most = min(max(room, _NARROWEST_TEXT), _WIDEST_TEXT) if title == shrink else None
+        max_width = min(max(room, _NARROWEST_TEXT), _WIDEST_TEXT) if title == shrink else None
         justify: Any = "left" if title in left or title == shrink else "right"
-        table.add_column(plain(title), justify=justify, no_wrap=True, max_width=most)
+        layout.add_column(printable(title), justify=justify, no_wrap=True, max_width=max_width)
     for row in zip(*cells.values(), strict=True):
-        table.add_row(*row)
+        layout.add_row(*row)
     out.width = _UNLIMITED
-    for segments in out.render_lines(table, pad=False):
+    for segments in out.render_lines(layout, pad=False):
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()
         out.print(line)
@@ -115,7 +115,7 @@ def plural(number: int, noun: str) -> str:
 
 
 def print_json(result: Any = None, **more: Any) -> None:
-    """Print a result's fields, and any more, as one line. Long arrays go a block at a time."""
+    """Print a result's fields and ``more`` as one line of JSON, writing arrays in blocks."""
     write, encode = sys.stdout.write, json.JSONEncoder(allow_nan=False, default=_encodable).encode
     items = more if result is None else _encodable(result) | more
     write("{")

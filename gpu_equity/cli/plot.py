@@ -1,4 +1,4 @@
-"""The picture of a range's equity distribution."""
+"""Plots a range's equity distribution."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cli.output import plain
+from gpu_equity.cli.output import printable
 from gpu_equity_client.errors import EquityError, InvalidInputError
 from gpu_equity_client.results import HandEquities
 
@@ -29,7 +29,7 @@ def check_plot(path: Path) -> None:
 
 
 def distribution(hands: HandEquities, at: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The equity at these quantiles of a range, its hands counting as often as they are dealt."""
+    """The equity at these quantiles of a range, with hands weighted by how often they are dealt."""
     order = np.argsort(hands.equity)
     below = np.cumsum((hands.weights * hands.opposing)[order])
     return np.asarray(hands.equity[order[np.searchsorted(below, at * below[-1])]])
@@ -51,5 +51,5 @@ def save_plot(path: Path, curves: Mapping[str, HandEquities], title: str) -> Non
 
 
 def _literal(text: str) -> str:
-    """Short, and safe from matplotlib, which typesets what lies between two dollar signs."""
-    return plain(text if len(text) <= 60 else text[:57] + "...").replace("$", r"\$")
+    """Shorten a label and escape its dollar signs, which matplotlib reads as math."""
+    return printable(text if len(text) <= 60 else text[:57] + "...").replace("$", r"\$")

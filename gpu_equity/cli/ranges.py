@@ -19,10 +19,10 @@ from gpu_equity.cli.output import (
     hand_text,
     percents,
     plural,
+    print_columns,
     print_json,
-    print_table,
-    say,
-    tell,
+    print_line,
+    print_notice,
     warn,
 )
 from gpu_equity.games import Game, get_game
@@ -54,34 +54,34 @@ def show_range(
     as_json: options.Json = False,
     timeout: options.Timeout = None,
     syntax: options.Syntax = "auto",
-    reading: RangeOptions,
+    range_options: RangeOptions,
     connection: Connection,
 ) -> None:
-    """What a range holds: its combos, its grid, and what it makes on a board."""
+    """Show a range's combos and grid, and its made hands and draws on a board."""
     if every:
-        options.refuse({"--compact": compact, "--json": as_json}, "cannot go with --list")
+        options.refuse({"--compact": compact, "--json": as_json}, "cannot be used with --list")
     rules, source = get_game(game), text_of(text)
-    request = reading.read()
+    request = range_options.read()
     request.update(board=board, dead=dead, size=size, timeout=timeout)
     with connection.open() as api, Meter():
         found = api.expand(source, game=rules.name, syntax=syntax, **request)
-        common, gone = parse_cards(board), parse_cards(dead)
+        common, removed = parse_cards(board), parse_cards(dead)
         written = write_range(found.cards, found.weights, rules) if compact else None
         parts = None
         wanted = as_json or not (compact or every)
         if wanted and len(common) >= 3 and found.cards.shape[1] == rules.hole:
-            parts = breakdown(found.cards, found.weights, rules, common, gone)
+            parts = breakdown(found.cards, found.weights, rules, common, removed)
 
     if as_json:
         print_json(found, **_more_fields(found, written, parts))
     elif written:
         print(written[0])
-        if written[1] != "stove":  # which auto always tries first
-            tell("note", f"read this text with --syntax {written[1]}", "cyan")
+        if written[1] != "stove":  # auto tries stove first, so that needs no flag
+            print_notice("note", f"read this text with --syntax {written[1]}", "cyan")
     elif every:
         _print_combos(found)
     else:
-        _print_summary(found, rules, {*common, *gone})
+        _print_summary(found, rules, {*common, *removed})
         if parts:
             _print_breakdown(parts)
     warn(found.warnings)
@@ -106,20 +106,20 @@ def _print_combos(found: Expansion) -> None:
         sys.stdout.write("".join(reversed(lines)))
 
 
-def _print_summary(found: Expansion, game: Game, gone: set[int]) -> None:
+def _print_summary(found: Expansion, game: Game, removed: set[int]) -> None:
     count, size = found.cards.shape
-    weight, possible = float(found.weights.sum()), comb(len(game.deck) - len(gone), size)
+    weight, possible = float(found.weights.sum()), comb(len(game.deck) - len(removed), size)
     by_weight = "" if weight == count else f" ({weight:,.2f} by weight)"
-    say(
+    print_line(
         f"{plural(count, 'combo')}{by_weight}, {100 * weight / possible:.3g}% of {possible:,}, "
         f"read as {found.syntax}"
     )
     if size == 2:
-        print_range_grid(found, game, gone)
+        print_range_grid(found, game, removed)
     else:
         rows = np.unique(np.linspace(0, count - 1, _EXAMPLES).astype(np.intp))[::-1]
         lead = "Such as" if count > _EXAMPLES else "They are" if count > 1 else "It is"
-        say(f"{lead} {' '.join(map(hand_text, found.cards[rows].tolist()))}")
+        print_line(f"{lead} {' '.join(map(hand_text, found.cards[rows].tolist()))}")
 
 
 def _print_breakdown(parts: Breakdown) -> None:
@@ -131,5 +131,5 @@ def _print_breakdown(parts: Breakdown) -> None:
                 "Combos": [f"{row.combos:,}" for row in rows],
                 "Share": percents(row.share for row in rows),
             }
-            say()
-            print_table(columns, left=[title, "Filter"])
+            print_line()
+            print_columns(columns, left=[title, "Filter"])

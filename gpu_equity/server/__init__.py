@@ -1,4 +1,4 @@
-"""The gRPC server. ``Server`` puts an ``Engine`` on a port, as its ``Settings`` say."""
+"""The gRPC server. ``Server`` serves an ``Engine``, configured by ``Settings``."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ __all__ = ["Server", "Settings"]
 
 
 def __getattr__(name: str) -> object:
-    # The CLI reads the default settings for its help, and should not pay for grpc.
+    # The CLI reads the default settings for its help, which should not import grpc.
     if name == "Server":
         from gpu_equity.server.server import Server
 

@@ -1,8 +1,8 @@
-"""Which calls get in, and which may stay.
+"""Admission control: which calls are accepted, and which may keep running.
 
-Each admitted call has a thread, and the engine shares its devices among them, so no call waits
-behind another here. What is left is to bound their number, and to keep long calls from taking
-every place. Nobody knows on arrival how long a call will take, so that is judged by its age.
+Each admitted call has a thread, and the engine shares its devices among them, so calls do not
+queue here. This module limits their number, and keeps long calls from taking every slot. A call's
+duration is unknown when it arrives, so it counts as long once it is old enough.
 """
 
 from __future__ import annotations
@@ -17,13 +17,13 @@ from gpu_equity.control import Control
 from gpu_equity_client.errors import EquityError, LimitError
 
 LONG_SECONDS = 1.0
-_PATIENCE_SECONDS = 5.0
-"""A stopped call that lingers for this long is waiting on a silent caller, and is cut off."""
+_HANG_UP_SECONDS = 5.0
+"""A stopped call that lasts this long is waiting on an unresponsive client, and is closed."""
 
 
 @dataclass(eq=False, slots=True)
 class Ticket:
-    """One call's place."""
+    """One call's slot."""
 
     control: Control
     hang_up: Callable[[], object]
@@ -34,7 +34,7 @@ class Ticket:
 
 
 class Gate:
-    """The calls that are in the server now."""
+    """The calls that are currently admitted."""
 
     def __init__(self, max_queue: int, max_long_calls: int) -> None:
         self._max_queue = max_queue
@@ -47,7 +47,7 @@ class Gate:
         return len(self._tickets)
 
     def admit(self, ticket: Ticket) -> None:
-        """Let a call in, or raise the reason why not."""
+        """Admit a call, or raise the error that refuses it."""
         with self._lock:
             if self._refusal is not None:
                 raise copy.copy(self._refusal)
@@ -57,12 +57,12 @@ class Gate:
             self._tickets[ticket] = None
 
     def release(self, ticket: Ticket) -> None:
-        """Free a call's place, if it had one."""
+        """Free a call's slot, if it had one."""
         with self._lock:
             self._tickets.pop(ticket, None)
 
     def close(self, refusal: EquityError) -> None:
-        """Answer every call from now on with this error."""
+        """Refuse all further calls with this error."""
         self._refusal = refusal
 
     def shed(self) -> None:
@@ -79,5 +79,5 @@ class Gate:
             )
             ticket.control.cancel()
         for ticket in long:
-            if ticket.verdict is not None and now - ticket.stopped > _PATIENCE_SECONDS:
+            if ticket.verdict is not None and now - ticket.stopped > _HANG_UP_SECONDS:
                 ticket.hang_up()

@@ -1,4 +1,4 @@
-"""Logs as one JSON object a line. JSON escapes whatever a caller's text may hold."""
+"""Logs as one JSON object per line. JSON escapes any control characters in a caller's text."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from gpu_equity_client.errors import InvalidInputError
 if TYPE_CHECKING:
     from gpu_equity import Engine
 
-USUAL_PORT = 9464
+_DEFAULT_PORT = 9464
 _BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 60, 600, 3600)
 
 
@@ -26,7 +26,7 @@ class Metrics:
 
     def __init__(self, engine: Engine, gate: Gate) -> None:
         self.registry = prometheus.CollectorRegistry()
-        self.registry.register(_State(engine, gate))
+        self.registry.register(_EngineCollector(engine, gate))
         prometheus.ProcessCollector(registry=self.registry)
         self._calls = prometheus.Counter(
             "gpu_equity_calls", "Calls ended.", ["method", "code"], registry=self.registry
@@ -39,7 +39,7 @@ class Metrics:
             registry=self.registry,
         )
         self._refusals = prometheus.Counter(
-            "gpu_equity_refusals", "Calls that passed a limit.", ["limit"], registry=self.registry
+            "gpu_equity_refusals", "Calls that exceeded a limit.", ["limit"], registry=self.registry
         )
         self._series: dict[tuple[str, str], tuple[prometheus.Counter, prometheus.Histogram]] = {}
         self._http: WSGIServer | None = None
@@ -62,12 +62,12 @@ class Metrics:
         if setting != "auto":
             return self._listen(Address.read(setting))
         try:
-            return self._listen(Address("127.0.0.1", USUAL_PORT))
+            return self._listen(Address("127.0.0.1", _DEFAULT_PORT))
         except InvalidInputError:  # a second server on this machine should still start
             return self._listen(Address("127.0.0.1", 0))
 
     def close(self) -> None:
-        """Stop serving them."""
+        """Stop serving the metrics."""
         if self._http is not None:
             self._http.shutdown()
             self._http.server_close()
@@ -81,8 +81,8 @@ class Metrics:
         return str(address._replace(port=self._http.server_port))
 
 
-class _State(Collector):
-    """The figures that are read when they are asked for."""
+class _EngineCollector(Collector):
+    """The metrics that are read from the engine at each scrape."""
 
     def __init__(self, engine: Engine, gate: Gate) -> None:
         self._engine = engine

@@ -1,7 +1,7 @@
 """``python -m gpu_equity.server.probe [HOST:PORT]`` exits with 0 if a server is SERVING, else 1.
 
-With no address it asks the server that this environment describes: at GPU_EQUITY_HEALTH_LISTEN,
-or else at GPU_EQUITY_LISTEN. It speaks no TLS, so a server that does needs the former.
+The address defaults to GPU_EQUITY_HEALTH_LISTEN, or else GPU_EQUITY_LISTEN. The probe does not
+use TLS, so a TLS server needs a health port.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from gpu_equity.server.settings import Address, Settings
+from gpu_equity.server.settings import Address, Settings, environment_variable
 from gpu_equity_client.errors import InvalidInputError
 
 _TIMEOUT_SECONDS = 3.0
@@ -21,7 +21,7 @@ _WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def status(listen: str) -> str:
-    """The health of the server that listens there, or why it cannot be told."""
+    """The health status of the server at this address, or the reason that it did not answer."""
     address = Address.read(listen)
     address = address._replace(host=_WILDCARDS.get(address.host, address.host))
     with grpc.insecure_channel(str(address), [("grpc.enable_http_proxy", 0)]) as channel:
@@ -35,13 +35,13 @@ def status(listen: str) -> str:
 
 def main(arguments: list[str]) -> int:
     """Print the status, and return the exit code."""
-    named = (os.environ.get(f"GPU_EQUITY_{name}") for name in ("HEALTH_LISTEN", "LISTEN"))
+    named = (os.getenv(environment_variable(name)) for name in ("health_listen", "listen"))
     try:
-        verdict = status(next(filter(None, (*arguments, *named)), Settings.listen))
+        result = status(next(filter(None, (*arguments, *named)), Settings.listen))
     except InvalidInputError as error:
-        verdict = str(error)
-    print(verdict)
-    return 0 if verdict == "SERVING" else 1
+        result = str(error)
+    print(result)
+    return 0 if result == "SERVING" else 1
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A server as the whole of a process: what an embedded one must not do to its host."""
+"""Runs a server that owns its process, and so may set signal handlers and interpreter options."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ _SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 def run(engine: Engine, settings: Settings) -> int:
     """Serve until a signal or a lost device ends it, and return the exit status."""
-    # A short call takes the GIL several times. Beside a thread that is busy in Python, each of
-    # those waits out this interval, which is 5 ms by default.
+    # A short call acquires the GIL several times. While another thread is busy in Python, it
+    # waits for this interval (5 ms by default) each time.
     sys.setswitchinterval(0.001)
-    early: list[int] = []  # the port opens, and the log says so, before there is a server to stop
+    early: list[int] = []  # signals that arrive after the port opens, but before Server() returns
     for number in _SIGNALS:
         signal.signal(number, lambda received, frame: early.append(received))
     server = Server(engine, settings)

@@ -1,4 +1,4 @@
-"""Who may call: TLS, client certificates and bearer tokens."""
+"""Authentication: TLS, client certificates and bearer tokens."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def credentials(settings: Settings) -> grpc.ServerCredentials | None:
     cert, key = read_pem(settings.tls_cert, "--tls-cert"), read_pem(settings.tls_key, "--tls-key")
     authority = read_pem(settings.tls_client_ca, "--tls-client-ca")
     assert cert is not None and key is not None
-    # gRPC reports a key that does not fit as a failure to bind. The ssl module names the fault.
+    # gRPC reports a mismatched key as a failure to bind. The ssl module gives the real cause.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:
         context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
@@ -41,7 +41,7 @@ def credentials(settings: Settings) -> grpc.ServerCredentials | None:
 
 
 def read_tokens(settings: Settings) -> list[str]:
-    """The tokens that let a caller in. A source that is named but empty is an error."""
+    """The accepted tokens. A token or file that is set but empty is an error."""
     tokens = []
     if settings.token is not None:
         tokens += _checked([settings.token], "GPU_EQUITY_TOKEN")
@@ -64,7 +64,7 @@ def _checked(lines: list[str], source: str) -> list[str]:
 
 
 class TokenCheck(grpc.ServerInterceptor):
-    """Refuses every call but health that lacks a good token, before its request is read."""
+    """Refuses calls without a valid token, before their request is read. Health is exempt."""
 
     def __init__(self, tokens: list[str], refuse: Callable[[str, EquityError], Any]) -> None:
         self._digests = [_digest(token) for token in tokens]
@@ -80,8 +80,8 @@ class TokenCheck(grpc.ServerInterceptor):
         if scheme.lower() != "bearer":
             cause = "this server needs a token, sent as 'authorization: Bearer TOKEN'"
             return self._refuse(details.method, AuthenticationError(cause))
-        # Digests of one length, all of them compared: the time shows neither the length of a
-        # token nor how much of it was right.
+        # Comparing equal-length digests, and all of them, takes the same time whatever the
+        # token's length and however much of it is right.
         offered = _digest(token.strip())
         if not sum(hmac.compare_digest(offered, digest) for digest in self._digests):
             return self._refuse(details.method, AuthenticationError("the token is not valid"))

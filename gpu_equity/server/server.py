@@ -1,4 +1,4 @@
-"""A server's life: its ports, its health, and the two ways that it ends."""
+"""A server's life cycle: opening ports, reporting health, and stopping."""
 
 from __future__ import annotations
 
@@ -29,17 +29,17 @@ if TYPE_CHECKING:
 
 _TICK_SECONDS = 0.1
 _SPARE_THREADS = 64
-"""Beyond one for each admitted call: for health checks, reflection and refusals."""
+"""Threads beyond one per admitted call, for health checks, reflection and refusals."""
 _DRAIN_NOTICE_SECONDS = 1.0
 _LOST_NOTICE_SECONDS = 2.0
 """How long the port stays open, reporting NOT_SERVING, before it closes."""
 _FLUSH_SECONDS = 3.0
-"""For the last answers to leave. Health watchers never hang up, so the wait needs an end."""
+"""Time to send the last responses. It is bounded because health watchers never disconnect."""
 
 _OPTIONS = (
-    ("grpc.so_reuseport", 0),  # else two servers share a port in silence
+    ("grpc.so_reuseport", 0),  # otherwise two servers could silently share a port
     ("grpc.max_send_message_length", -1),
-    # Pings find callers that vanished, whose work is then cancelled. Theirs are welcome too.
+    # Pings detect dead clients, whose work is then cancelled. Clients may send pings too.
     ("grpc.keepalive_time_ms", 60_000),
     ("grpc.keepalive_timeout_ms", 60_000),
     ("grpc.http2.max_pings_without_data", 0),
@@ -49,7 +49,7 @@ _OPTIONS = (
 
 
 class Server:
-    """Serves an engine from the moment it is made until it is stopped. The engine stays open.
+    """Serves an engine over gRPC, on background threads, from construction until it is stopped.
 
     >>> from gpu_equity import Engine
     >>> from gpu_equity_client import Client
@@ -59,10 +59,17 @@ class Server:
     ...         client.info().backend
     'numpy'
 
+    Args:
+        engine: Answers the calls. It stays open when the server stops.
+        settings: Addresses, authentication and the server's limits. Default: ``Settings()``.
+
     Attributes:
-        address: Where it listens, with the real port if 0 was asked for.
-        health_address: Likewise for the health-only port, if any.
-        metrics_address: Likewise for the metrics, if any.
+        address: The gRPC address, with the actual port if port 0 was requested.
+        health_address: The address of the health-only port, or ``None``.
+        metrics_address: The address of the metrics, or ``None``.
+
+    Raises:
+        InvalidInputError: A port cannot be opened, or the tokens or TLS files cannot be used.
     """
 
     def __init__(self, engine: Engine, settings: Settings | None = None) -> None:
@@ -70,7 +77,7 @@ class Server:
         self._settings = settings = settings or Settings()
         self._gate = Gate(settings.max_queue, settings.limits["max_long_calls"])
         self._health = health.HealthServicer()
-        self._stopping, self._hurried = threading.Event(), threading.Event()
+        self._stopping, self._forced = threading.Event(), threading.Event()
         tokens, credentials = security.read_tokens(settings), security.credentials(settings)
         engine.warm()  # before any port opens, so that the server is never ready but slow
 
@@ -97,17 +104,19 @@ class Server:
             self._opened = opened.pop_all()
 
         self._announce(bool(tokens), credentials is not None)
-        self._keeper = threading.Thread(target=self._keep, name="gpu-equity-server", daemon=True)
-        self._keeper.start()
+        self._supervisor = threading.Thread(
+            target=self._supervise, name="gpu-equity-server", daemon=True
+        )
+        self._supervisor.start()
 
     def stop(self) -> None:
-        """Begin to drain, and return at once. A second call ends the running calls too."""
-        (self._hurried if self._stopping.is_set() else self._stopping).set()
+        """Start a graceful stop, and return at once. Calling it again ends the running calls."""
+        (self._forced if self._stopping.is_set() else self._stopping).set()
 
     def wait(self) -> int:
-        """Block until the server has ended. Returns an exit status: 1 if a device was lost."""
-        while self._keeper.is_alive():
-            self._keeper.join(0.2)  # a signal that lands on another thread does not end a wait
+        """Block until the server has stopped. Returns 1 if a GPU was lost, and otherwise 0."""
+        while self._supervisor.is_alive():
+            self._supervisor.join(0.2)  # a signal delivered to another thread would not wake a join
         return 0 if self._engine.lost is None else 1
 
     def __enter__(self) -> Server:
@@ -152,7 +161,7 @@ class Server:
             elif tokens and not tls:
                 log(logging.WARNING, "without TLS, tokens cross the network in the clear")
 
-    def _keep(self) -> None:
+    def _supervise(self) -> None:
         with self._opened:
             while self._engine.lost is None and not self._stopping.wait(_TICK_SECONDS):
                 self._gate.shed()
@@ -181,7 +190,7 @@ class Server:
 
     def _pause(self, seconds: float, done: Callable[[], bool]) -> None:
         end = time.monotonic() + seconds
-        while not done() and time.monotonic() < end and not self._hurried.wait(0.02):
+        while not done() and time.monotonic() < end and not self._forced.wait(0.02):
             pass
 
 
@@ -190,10 +199,10 @@ def _open(server: grpc.Server, listen: str, credentials: grpc.ServerCredentials 
     address = Address.read(listen)
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
-        # gRPC does not say why a port cannot be had, so ask the system first.
-        with socket.socket(family) as trial:
-            trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            trial.bind(address)
+        # gRPC does not say why it cannot bind a port, so try it with a socket first.
+        with socket.socket(family) as check:
+            check.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            check.bind(address)
         if credentials is None:
             port = server.add_insecure_port(str(address))
         else:

@@ -1,4 +1,4 @@
-"""What an operator can decide about a server, checked before anything listens."""
+"""A server's settings, which are checked before any port is opened."""
 
 from __future__ import annotations
 
@@ -12,6 +12,11 @@ from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import as_integer
 
 _ADDRESS = re.compile(r"(?:(?:\[([0-9A-Fa-f:.]+)\]|([A-Za-z0-9._-]*)):)?([0-9]{1,5})")
+
+
+def environment_variable(setting: str) -> str:
+    """The environment variable for a field of ``Settings`` or ``Limits``."""
+    return f"GPU_EQUITY_{setting.upper()}"
 
 
 class Address(NamedTuple):
@@ -31,7 +36,7 @@ class Address(NamedTuple):
         if not match or int(match[3]) > 65535:
             raise InvalidInputError(f"an address is HOST:PORT, like 127.0.0.1:50051, not {text!r}")
         host = match[1] or match[2] or "localhost"
-        # gRPC binds each address of a name and is content with one, which would hide a clash.
+        # gRPC succeeds if it can bind any one of a name's addresses, which hides a port in use.
         return cls("127.0.0.1" if host.lower() == "localhost" else host, int(match[3]))
 
     @property
@@ -48,33 +53,43 @@ class Address(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A server's settings. The limits on a call's work are the engine's, in ``Limits``."""
+    """A server's settings. The limits on one call's work belong to the engine: see ``Limits``.
+
+    ``gpu-equity serve`` makes a flag of each field, and shows its docstring as the help.
+
+    Raises:
+        InvalidInputError: An address or number is invalid, the TLS files are incomplete, or the
+            server would be open beyond loopback without ``allow_unauthenticated``.
+    """
 
     listen: str = "127.0.0.1:50051"
-    """Port 0 takes any free port."""
+    """The gRPC address, as HOST:PORT. Port 0 takes any free port."""
     health_listen: str | None = None
-    """A second port, with the health service alone and no TLS, for probes that have none."""
+    """A second HOST:PORT with only the health service and no TLS, for probes."""
     metrics_listen: str = "auto"
-    """An address, ``off``, or ``auto``: port 9464 on loopback, or a free one if that is taken."""
+    """Prometheus metrics: HOST:PORT, ``off``, or ``auto`` (loopback, on port 9464 if free)."""
 
     tls_cert: Path | None = None
+    """Serve TLS with this certificate chain (PEM)."""
     tls_key: Path | None = None
+    """The certificate's private key (PEM, unencrypted)."""
     tls_client_ca: Path | None = None
-    """Require a client certificate that this authority has signed."""
+    """Require client certificates signed by this authority (PEM)."""
     token: str | None = field(default=None, repr=False)
+    """A bearer token that is accepted."""
     token_file: Path | None = None
-    """Bearer tokens, one a line. Any of them, or ``token``, lets a caller in."""
+    """A file of accepted bearer tokens, one per line. GPU_EQUITY_TOKEN gives ``serve`` one more."""
     allow_unauthenticated: bool = False
-    """Listen beyond loopback with neither tokens nor client certificates."""
+    """Allow listening beyond loopback with neither tokens nor client certificates."""
 
     max_message_bytes: int = 128 << 20
     """The size of one request. The default holds every PLO6 hand."""
     max_queue: int = 512
-    """Calls admitted at once, running or waiting for the engine."""
+    """Calls admitted at once, whether running or waiting for the engine."""
     max_long_calls: int | None = None
-    """How many of those may have run for over a second. Default: three quarters."""
+    """How many admitted calls may be over a second old. Default: three quarters of the queue."""
     drain_seconds: float = 25.0
-    """How long running calls get to finish once the server is told to stop."""
+    """How long running calls have to finish once the server is told to stop."""
 
     def __post_init__(self) -> None:
         if self.health_listen is not None:
@@ -100,7 +115,7 @@ class Settings:
 
     @property
     def authenticated(self) -> bool:
-        """Whether callers must show a token or a certificate."""
+        """Whether callers must present a token or a certificate."""
         return any(proof is not None for proof in (self.token, self.token_file, self.tls_client_ca))
 
     @property
