@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from gpu_equity.cli.options import Ordering, option
+from gpu_equity.text import decode_text
 from gpu_equity_client.errors import EquityError, InvalidInputError, LimitError
 from gpu_equity_client.inputs import Action, Strategy
 
@@ -23,8 +24,6 @@ file_names: dict[str, str] = {}
 
 def read_file(path: str | Path) -> str:
     """The text of a file, in any supported encoding. ``-`` is the standard input."""
-    from gpu_equity.ranges import decode_text
-
     name = "the standard input" if str(path) == "-" else str(path)
     if not name:
         raise InvalidInputError(f"{_PREFIX} needs a path after it")

@@ -124,7 +124,7 @@ def batch(
         method=options.method_of(exact, sample),
         trials=trials,
         bad_row=report,
-        doubt=print_warning,
+        warning=print_warning,
     )
     warn(warning for warning in done.warnings if warning not in printed)
     if done.bad_rows == done.rows or (strict and done.bad_rows):

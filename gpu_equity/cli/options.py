@@ -37,7 +37,7 @@ def amount(text: str | int, *, size: bool = False) -> int:
         spelled = spelled.replace(",", "")
     if match := _AMOUNT.fullmatch(spelled):
         digits, unit, byte_suffix = match.groups(" ")
-        value = Decimal(digits) * (1024 if "i" in unit else 1000) ** " kmgt".index(unit[0])
+        value: Decimal = Decimal(digits) * (1024 if "i" in unit else 1000) ** " kmgt".index(unit[0])
         ambiguous = byte_suffix and unit == " "  # as a count, 5B more likely means 5 billion
         if size or (value == int(value) and not ambiguous):
             return round(value)

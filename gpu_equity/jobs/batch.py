@@ -15,21 +15,11 @@ from numpy.typing import NDArray
 from gpu_equity.engine.engine import Engine
 from gpu_equity.engine.rows.same_shape import DEFAULT_TRIALS
 from gpu_equity.games import get_game
+from gpu_equity.jobs.input.batch_file import BatchFile
 from gpu_equity.jobs.input.situations import Situation
-from gpu_equity.jobs.input.source import Source
 from gpu_equity.jobs.manifest import recorded
-from gpu_equity.jobs.runner import (
-    Api,
-    BadRow,
-    Computed,
-    Job,
-    JobProgress,
-    Place,
-    Summary,
-    part_rows_for,
-    run_job,
-    steps,
-)
+from gpu_equity.jobs.parts import Api, Computed, part_rows_for, steps
+from gpu_equity.jobs.runner import BadRow, Executor, Job, JobProgress, Summary, run_job
 from gpu_equity.ranges import SYNTAXES
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import as_integer
@@ -60,7 +50,7 @@ def run_batch(
     source: str | Path,
     folder: str | Path,
     *,
-    on: Place | None = None,
+    on: Executor | None = None,
     game: str = "holdem",
     syntax: str = "auto",
     ordering: str | None = None,
@@ -70,32 +60,49 @@ def run_batch(
     part_rows: int | None = None,
     progress: Callable[[JobProgress], None] | None = None,
     bad_row: Callable[[BadRow], None] | None = None,
+    warning: Callable[[EquityWarning], None] | None = None,
     doubt: Callable[[EquityWarning], None] | None = None,
 ) -> Summary:
-    """Solve every row of a CSV, JSON Lines or Parquet file, or finish an earlier run's job.
+    """Compute the equities of every row of a file, or finish an earlier run's job.
 
     Args:
-        folder: Gets the Parquet parts and the manifest.
-        on: An ``Engine``, a ``Client`` or a ``Cluster``; a new engine by default.
-        game: For rows that name none, as is ``syntax``.
-        trials: For each row that is not cheap enough to be exact.
-        bad_row: Hears of each row that has an error, in this run or an earlier one.
-        doubt: Hears each warning about the file before its rows are solved. They are also in
-            the summary.
+        source: A CSV, JSON Lines or Parquet file. docs/jobs.md lists its columns and the output's.
+        folder: Receives the Parquet parts and the manifest.
+        on: An ``Engine``, a ``Client`` or a ``Cluster``. Default: a new engine.
+        game: The game of rows that name none.
+        syntax: The range syntax of rows that name none.
+        ordering: The hand ranking behind percentages: its name, or the text of its file.
+        method: ``auto``, ``exact`` or ``sample``.
+        trials: Trials per sampled row. Default: 10,000.
+        seed: Default: the stored job's, or a random one.
+        part_rows: Rows per part. Default: the stored job's, or up to 16,384.
+        progress: Called with a ``JobProgress`` as rows finish.
+        bad_row: Called for each row that has an error, in this run or an earlier one.
+        warning: Called for each warning about the file, before the rows concerned are computed.
+        doubt: The former name of ``warning``.
+
+    Returns:
+        The job's ``Summary``, with all the warnings. Bad rows are counted there, not raised.
+
+    Raises:
+        InvalidInputError: An option is invalid, the file is unreadable or changes during the run,
+            or the folder is in use or holds something other than this job.
+        EquityError: The engine, server or cluster failed. Finished parts are kept.
     """
+    warning = warning or doubt
     trials = DEFAULT_TRIALS if trials is None else as_integer(trials, "trials", 1)
     options = {"game": get_game(game).name, "syntax": syntax, "method": method, "trials": trials}
     _check(options, ordering)
-    file = Source(source)
+    file = BatchFile(source)
 
     def parts(seed: int, part_rows: int) -> Iterator[BatchPart]:
-        first = last_line = told = 0
-        for rows in _cut(file.rows(), part_rows):
+        first = last_line = reported = 0
+        for rows in _split_into_parts(file.rows(), part_rows):
             file.check_unchanged()
-            for warning in file.doubts.warnings[told:]:
-                told += 1
-                if doubt:
-                    doubt(warning)
+            for each in file.warnings.found[reported:]:
+                reported += 1
+                if warning:
+                    warning(each)
             share = (rows[-1].line - last_line) / file.lines
             yield BatchPart(first, rows, share, dict(options, ordering=ordering, seed=seed))
             first, last_line = first + len(rows), rows[-1].line
@@ -103,27 +110,27 @@ def run_batch(
             raise InvalidInputError(f"{source} has no rows")
 
     stored, exact = options | {"ordering": recorded(ordering)}, method == "exact"
-    usual = part_rows_for(PART_ROWS, trials, DEFAULT_TRIALS)
-    job = Job("batch", stored, file.fingerprint, exact, seed, part_rows, usual, parts)
+    default_rows = part_rows_for(PART_ROWS, trials, DEFAULT_TRIALS)
+    job = Job("batch", stored, file.fingerprint, exact, seed, part_rows, default_rows, parts)
     summary = run_job(job, folder, on, progress, bad_row)
-    summary.warnings[:0] = file.doubts.warnings
+    summary.warnings[:0] = file.warnings.found
     return summary
 
 
 def _check(options: dict[str, Any], ordering: str | None) -> None:
-    """A wrong option fails the job at once, instead of every row in turn."""
+    """Check the options first, so that a bad one fails the job instead of each row."""
     for name, choices in (("syntax", ("auto", *SYNTAXES)), ("method", ("auto", "exact", "sample"))):
         if options[name] not in choices:
             listing = ", ".join(dict.fromkeys(choices))
             raise InvalidInputError(f"{name} must be one of {listing}, not {options[name]!r}")
     if ordering is not None:
         if not isinstance(ordering, str):
-            raise InvalidInputError("ordering must be an order's name, or the text of its file")
+            raise InvalidInputError("ordering must be an ordering's name, or the text of its file")
         with Engine("numpy") as engine:
             engine.expand("1%", game=options["game"], ordering=ordering)
 
 
-def _cut(rows: Iterator[Situation], most: int) -> Iterator[list[Situation]]:
+def _split_into_parts(rows: Iterator[Situation], most: int) -> Iterator[list[Situation]]:
     part, length = [], 0
     for row in rows:
         part.append(row)
@@ -137,7 +144,7 @@ def _cut(rows: Iterator[Situation], most: int) -> Iterator[list[Situation]]:
 
 @dataclass
 class BatchPart:
-    """Consecutive rows of the file. A row's number picks its random streams."""
+    """Consecutive rows of the file. A row's number selects its random streams."""
 
     first: int
     situations: list[Situation]
@@ -156,28 +163,28 @@ class BatchPart:
             columns[name] = [getattr(row, name) for row in rows]
         warnings: dict[EquityWarning, None] = {}
         done = 0
-        for alike in self._groups():
-            for step in steps(len(alike)):
-                for places in _calls(api, alike[step]):
-                    warnings |= dict.fromkeys(self._solve(api, places, columns))
-                    done += len(places)
+        for group in self._groups():
+            for step in steps(len(group)):
+                for indices in _calls(api, group[step]):
+                    warnings |= dict.fromkeys(self._solve(api, indices, columns))
+                    done += len(indices)
                     if tick:
                         tick(done)
         return pa.table(columns, SCHEMA), list(warnings)
 
     def _groups(self) -> list[NDArray[np.int64]]:
-        """The places of readable rows that can share a call."""
+        """The indices of the readable rows, in groups that can share a call."""
         groups = defaultdict(list)
-        for place, row in enumerate(self.situations):
+        for at, row in enumerate(self.situations):
             if row.error is None:
-                groups[row.game, len(row.ranges), row.syntax].append(place)
-        return [np.array(places, np.int64) for places in groups.values()]
+                groups[row.game, len(row.ranges), row.syntax].append(at)
+        return [np.array(indices, np.int64) for indices in groups.values()]
 
     def _solve(
-        self, api: Api, places: NDArray[np.int64], columns: dict[str, list[Any]]
+        self, api: Api, indices: NDArray[np.int64], columns: dict[str, list[Any]]
     ) -> list[EquityWarning]:
-        rows, options = [self.situations[place] for place in places.tolist()], dict(self.options)
-        numbers = self.first + places
+        rows, options = [self.situations[at] for at in indices.tolist()], dict(self.options)
+        numbers = self.first + indices
         options["first_row"] = numbers if isinstance(api, Engine) else int(numbers[0])
         if syntax := [name.lower() for name in rows[0].syntax]:
             options["syntax"] = syntax if len(syntax) > 1 else syntax[0]
@@ -185,23 +192,23 @@ class BatchPart:
             options["game"] = get_game(rows[0].game or options["game"]).name
             boards, dead = [row.board for row in rows], [row.dead for row in rows]
             found = api.equity_batch([row.ranges for row in rows], boards, dead=dead, **options)
-        except InvalidInputError as error:  # of what these rows share: the game, seats or syntax
-            for place in places.tolist():
-                columns["error"][place] = str(error)
+        except InvalidInputError as error:  # in what these rows share: the game, seats or syntax
+            for at in indices.tolist():
+                columns["error"][at] = str(error)
             return []
         answers = {name: getattr(found, name).tolist() for name in (*_SHARES, "exact")}
-        for index, place in enumerate(places.tolist()):
-            columns["game"][place] = options["game"]
+        for index, at in enumerate(indices.tolist()):
+            columns["game"][at] = options["game"]
             if index in found.errors:
-                columns["error"][place] = str(found.errors[index])
+                columns["error"][at] = str(found.errors[index])
             else:
                 for name, values in answers.items():
-                    columns[name][place] = values[index]
+                    columns[name][at] = values[index]
         return found.warnings
 
 
-def _calls(api: Api, places: NDArray[np.int64]) -> list[NDArray[np.int64]]:
-    """An engine takes a number for each row; a server counts on from the first."""
+def _calls(api: Api, indices: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    """Split rows into calls. An engine takes any row numbers; a server, only consecutive ones."""
     if isinstance(api, Engine):
-        return [places]
-    return np.split(places, 1 + np.flatnonzero(np.diff(places) > 1))
+        return [indices]
+    return np.split(indices, 1 + np.flatnonzero(np.diff(indices) > 1))

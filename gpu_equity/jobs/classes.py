@@ -1,7 +1,8 @@
 """The suit-distinct (hand, board) pairs of a street, numbered board by board.
 
-Each class of boards is represented by its least mask. On that board, hands are alike if they
-differ by an exchange of suits that leaves the board as it is, and the least stands for the rest.
+Each class of boards is represented by its smallest mask. On that board, two hands are in one class
+if a permutation of suits maps one to the other and leaves the board unchanged. The smallest mask
+again represents the class.
 """
 
 from __future__ import annotations
@@ -25,12 +26,12 @@ _Shape = tuple[tuple[int, int], ...]
 
 
 class Rows(NamedTuple):
-    """Some classes."""
+    """The representatives of consecutive classes."""
 
     hands: Masks
     boards: Masks
     multiplicity: NDArray[np.int64]
-    """The (hand, board) pairs that each stands for."""
+    """The number of (hand, board) pairs in each class."""
 
 
 class Classes:
@@ -65,7 +66,7 @@ class Classes:
 
 @lru_cache(maxsize=2)
 def classes_of(game: Game, board_size: int) -> Classes:
-    """``Classes``, kept from one part to the next."""
+    """``Classes``, cached so that a job's parts share it."""
     return Classes(game, board_size)
 
 
@@ -87,16 +88,17 @@ def _hands(game: Game, board: int) -> tuple[NDArray[np.uint64], NDArray[np.uint3
 
 @cache
 def _count_hands(game: Game, shape: _Shape) -> int:
-    """By Burnside's lemma: the mean, over the symmetries, of the hands that each leaves alone.
+    """Count a board's classes of hands by Burnside's lemma: the mean number that a symmetry fixes.
 
-    Such a hand is made of whole cycles of cards, and a cycle of suits gives one for each free rank.
+    A fixed hand consists of whole cycles of cards. Each cycle of suits gives one cycle of cards
+    per rank that is not on the board.
     """
     fixed = 0
     for exchange in _symmetries(shape):
         suits: Counter[int] = Counter()
         for suit, (_, on_board) in enumerate(shape):
             suits[_cycle_length(exchange, suit)] += 13 - game.lowest_rank - on_board
-        ways = [1] + [0] * game.hole  # of filling this many cards
+        ways = [1] + [0] * game.hole  # by the number of cards chosen
         for length, cards in suits.items():
             ways = [
                 sum(

@@ -49,11 +49,11 @@ class Manifest:
     sampler: str
     """``kernels`` for the cuda and cpu back ends, which give the same bits; or ``numpy``."""
     sampler_version: int
-    """This and ``written_by`` describe the run that began the job."""
+    """Like ``written_by``, it describes the run that began the job."""
     written_by: str
     complete: bool = False
     rows: int = 0
-    """This and the next two are 0 until the job is complete."""
+    """``rows``, ``parts`` and ``bad_rows`` are 0 until the job is complete."""
     parts: int = 0
     bad_rows: int = 0
     other_samplers: list[PartSpan] = field(default_factory=list)
@@ -67,7 +67,7 @@ class Manifest:
         return self.sampler_version
 
     def with_part(self, part: int, run: Manifest) -> Manifest:
-        """This manifest, with the record that ``run`` makes a part, or makes it again."""
+        """A copy of this manifest that credits the part with this number to ``run``'s sampler."""
         if self.seed is None or self.sampler_version_of(part) == run.sampler_version:
             return self
         pieces = [replace(span, last=min(span.last, part - 1)) for span in self.other_samplers]
@@ -89,9 +89,9 @@ class Manifest:
         header = {"format": FORMAT, "format_version": FORMAT_VERSION}
         return json.dumps(header | asdict(self), indent=2) + "\n"
 
-    def require_same_job(self, asked: Manifest, folder: Path) -> None:
+    def require_same_job(self, requested: Manifest, folder: Path) -> None:
         """Refuse to mix another job's rows with this one's. A missing option counts as null."""
-        stored, wanted = self._identity(), asked._identity()
+        stored, wanted = self._identity(), requested._identity()
         differing = [name for name in wanted | stored if stored.get(name) != wanted.get(name)]
         if differing:
             name = differing[0]
@@ -103,12 +103,12 @@ class Manifest:
                 f"{folder} holds a different job: {cause}; use another folder, or delete that one"
             )
 
-    def require_same_sampler(self, asked: Manifest, folder: Path) -> None:
+    def require_same_sampler(self, requested: Manifest, folder: Path) -> None:
         """Refuse to mix the ``numpy`` back end's samples with those of the kernels."""
-        if self.seed is not None and self.sampler != asked.sampler:
+        if self.seed is not None and self.sampler != requested.sampler:
             raise InvalidInputError(
                 f"{folder} was begun with the sampler {self.sampler}, and this run has "
-                f"{asked.sampler}; finish it on the back end that began it, or use another folder"
+                f"{requested.sampler}; finish it on its first back end, or use another folder"
             )
 
     def _identity(self) -> dict[str, Any]:
@@ -117,7 +117,17 @@ class Manifest:
 
 
 def read_manifest(folder: str | Path) -> Manifest:
-    """Read the manifest of a job's folder, finished or not."""
+    """Read a job's manifest.
+
+    Args:
+        folder: The folder of a job, finished or not.
+
+    Returns:
+        The ``Manifest``. Check its ``complete`` before reading the parts.
+
+    Raises:
+        InvalidInputError: The manifest is missing or damaged, or its format is too new.
+    """
     path = Path(folder, MANIFEST)
     try:
         stored = json.loads(path.read_bytes())
@@ -152,7 +162,7 @@ def _read_fields(record: type[T], stored: object, path: Path) -> T:
 
 
 def recorded(text: str | None) -> str | None:
-    """How a manifest records a text: as it is or, if it is long, by its digest."""
+    """How a manifest records a text: unchanged or, if it is long, as its digest."""
     if text is None or len(text) <= _LONGEST_TEXT:
         return text
     return "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()

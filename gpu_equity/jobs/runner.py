@@ -1,19 +1,19 @@
-"""What the jobs share: matching the manifest, skipping finished parts and running the rest."""
+"""Runs a job: checks the manifest, skips the finished parts and computes the rest."""
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, TypeGuard, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard, cast
 
 import pyarrow as pa
 
 from gpu_equity.engine.engine import Engine
 from gpu_equity.jobs.manifest import MANIFEST, Manifest
+from gpu_equity.jobs.parts import Api, Computed, Part
 from gpu_equity.jobs.store import Store
 from gpu_equity.version import VERSION
 from gpu_equity_client.inputs import as_integer, as_seed
@@ -23,34 +23,15 @@ if TYPE_CHECKING:
     from gpu_equity.jobs.cluster import Cluster
     from gpu_equity_client import Client
 
-Api: TypeAlias = "Engine | Client"
-Place: TypeAlias = "Engine | Client | Cluster"
-Computed: TypeAlias = tuple[pa.Table, list[EquityWarning]]
+Executor: TypeAlias = "Engine | Client | Cluster"
 
-_MOST_PART_ROWS = 1 << 20
-_MOST_WARNINGS = 20
-_FIRST_STEP = 4
-_STEP_SECONDS = 0.25
-
-
-class Part(Protocol):
-    """The rows of one file. Its table depends on nothing else, and it can be sent to a worker."""
-
-    @property
-    def rows(self) -> int:
-        """How many it has."""
-
-    @property
-    def share(self) -> float:
-        """About how much of the job it is."""
-
-    def compute(self, api: Api, tick: Callable[[int], None] | None = None) -> Computed:
-        """Work it out, telling ``tick`` how many of its rows are done."""
+_MAX_PART_ROWS = 1 << 20
+_MAX_WARNINGS = 20
 
 
 @dataclass(frozen=True)
 class Job:
-    """A job as it was asked for. A resumed job takes what is ``None`` from its manifest."""
+    """A requested job. When it resumes, fields that are ``None`` come from its manifest."""
 
     kind: str
     options: dict[str, Any]
@@ -61,23 +42,23 @@ class Job:
     part_rows: int | None
     default_part_rows: int
     parts: Callable[[int, int], Iterable[Part]]
-    """The parts, for a seed and the rows in a part."""
+    """Makes the parts, given the seed and the rows per part."""
 
 
 class BadRow(NamedTuple):
-    """A row of a batch file that has no answer."""
+    """A row of a batch file that has no result: its line number, and the reason."""
 
     line: int
     error: str
 
 
 class JobProgress(NamedTuple):
-    """A running job."""
+    """A running job's progress: the fraction done, from 0 to 1, and the rows done."""
 
     fraction: float
     rows: int
     skipped: bool
-    """Whether the latest rows were there already."""
+    """Whether the latest rows came from an earlier run."""
 
 
 @dataclass
@@ -90,16 +71,16 @@ class Summary:
     rows: int = 0
     parts: int = 0
     resumed_parts: int = 0
-    """Those that an earlier run had written."""
+    """The parts that an earlier run had written."""
     bad_rows: int = 0
     warnings: list[EquityWarning] = field(default_factory=list)
-    """The first few of this run."""
+    """This run's warnings. At most 20 of the engine's are kept."""
 
 
 def run_job(
     job: Job,
     folder: str | Path,
-    on: Place | None,
+    on: Executor | None,
     progress: Callable[[JobProgress], None] | None,
     bad_row: Callable[[BadRow], None] | None = None,
 ) -> Summary:
@@ -108,22 +89,22 @@ def run_job(
         on = on or stack.enter_context(Engine())
         store = stack.enter_context(Store(folder))
         stored = store.manifest()
-        asked = _manifest(job, stored, on.info())
+        requested = _manifest(job, stored, on.info())
         if stored:
-            stored.require_same_job(asked, store.folder)
-        run = _Run(store, stored, asked, progress, bad_row)
-        missing = run.missing(job.parts(asked.seed or 0, asked.part_rows))
+            stored.require_same_job(requested, store.folder)
+        run = _Run(store, stored, requested, progress, bad_row)
+        missing = run.missing(job.parts(requested.seed or 0, requested.part_rows))
         if _is_cluster(on):
             for (number, part), computed in on.map((each, each[1].compute) for each in missing):
-                run.keep(number, part, computed)
+                run.write(number, part, computed)
         else:
             for number, part in missing:
-                run.keep(number, part, part.compute(cast("Api", on), partial(run.tick, part)))
+                run.write(number, part, part.compute(cast("Api", on), partial(run.tick, part)))
         return run.finish()
 
 
-def _is_cluster(place: Place) -> TypeGuard[Cluster]:
-    return hasattr(place, "map")  # naming the class would import Dask
+def _is_cluster(executor: Executor) -> TypeGuard[Cluster]:
+    return hasattr(executor, "map")  # naming the class would import Dask
 
 
 def _manifest(job: Job, stored: Manifest | None, info: Info) -> Manifest:
@@ -135,7 +116,7 @@ def _manifest(job: Job, stored: Manifest | None, info: Info) -> Manifest:
         job.options,
         job.input,
         None if job.exact else seed,
-        as_integer(part_rows, "part_rows", 1, _MOST_PART_ROWS),
+        as_integer(part_rows, "part_rows", 1, _MAX_PART_ROWS),
         "numpy" if info.backend == "numpy" else "kernels",
         info.sampler_version,
         f"gpu-equity {VERSION}",
@@ -149,41 +130,41 @@ class _Run:
         self,
         store: Store,
         stored: Manifest | None,
-        asked: Manifest,
+        requested: Manifest,
         progress: Callable[[JobProgress], None] | None,
         bad_row: Callable[[BadRow], None] | None,
     ) -> None:
-        self._stored, self._asked, self._manifest = stored, asked, stored or asked
+        self._stored, self._requested, self._manifest = stored, requested, stored or requested
         self._store, self._progress, self._bad_row = store, progress, bad_row
-        self._summary = Summary(str(store.folder), asked.seed)
+        self._summary = Summary(str(store.folder), requested.seed)
         self._fraction = 0.0
         self._report(0, 0, skipped=True)
 
     def missing(self, parts: Iterable[Part]) -> Iterator[tuple[int, Part]]:
-        """The parts that are still to do, with their numbers. The others are counted."""
+        """Yield the parts that are still to do, with their numbers, and count the others."""
         for number, part in enumerate(parts):
-            table = self._store.read_part(number, part.rows, ["line", "error"])
-            if table is None:
-                self._manifest.require_same_sampler(self._asked, self._store.folder)
+            data = self._store.read_part(number, part.rows, ["line", "error"])
+            if data is None:
+                self._manifest.require_same_sampler(self._requested, self._store.folder)
                 yield number, part
             else:
                 self._summary.resumed_parts += 1
-                self._count(part, table, skipped=True)
+                self._count(part, data, skipped=True)
 
     def tick(self, part: Part, rows: int) -> None:
         """Report progress within a part."""
         self._report(part.share * rows / part.rows, rows, skipped=False)
 
-    def keep(self, number: int, part: Part, computed: Computed) -> None:
+    def write(self, number: int, part: Part, computed: Computed) -> None:
         """Write a part."""
-        summary, (table, warnings) = self._summary, computed
-        self._manifest = self._manifest.with_part(number, self._asked)
-        # Not sooner, so that a request that the engine refuses does not claim the folder. Not
-        # later, so that a kill cannot leave a part that is credited to the wrong sampler.
+        summary, (data, warnings) = self._summary, computed
+        self._manifest = self._manifest.with_part(number, self._requested)
+        # The manifest is written after computing, so that a refused request leaves the folder
+        # empty, and before the part, so that a kill cannot credit a part to the wrong sampler.
         self._record(complete=False, rows=0, parts=0, bad_rows=0)
-        self._store.write_part(number, table)
-        summary.warnings = list(dict.fromkeys(summary.warnings + warnings))[:_MOST_WARNINGS]
-        self._count(part, table, skipped=False)
+        self._store.write_part(number, data)
+        summary.warnings = list(dict.fromkeys(summary.warnings + warnings))[:_MAX_WARNINGS]
+        self._count(part, data, skipped=False)
 
     def finish(self) -> Summary:
         """Mark the job complete."""
@@ -205,14 +186,14 @@ class _Run:
             self._store.write_manifest(manifest)
             self._stored = manifest
 
-    def _count(self, part: Part, table: pa.Table, skipped: bool) -> None:
+    def _count(self, part: Part, data: pa.Table, skipped: bool) -> None:
         summary = self._summary
         summary.rows += part.rows
         summary.parts += 1
         self._fraction += part.share
-        if "error" in table.column_names and table["error"].null_count < part.rows:
+        if "error" in data.column_names and data["error"].null_count < part.rows:
             for line, error in zip(
-                *table.select(["line", "error"]).to_pydict().values(), strict=True
+                *data.select(["line", "error"]).to_pydict().values(), strict=True
             ):
                 summary.bad_rows += error is not None
                 if error is not None and self._bad_row:
@@ -223,18 +204,3 @@ class _Run:
         if self._progress:
             fraction = min(self._fraction + share, 1.0)
             self._progress(JobProgress(fraction, self._summary.rows + rows, skipped))
-
-
-def part_rows_for(most: int, trials: int, usual_trials: int) -> int:
-    """Fewer rows to a part as trials rise, so that a kill loses little and workers can share."""
-    return min(max(most * usual_trials // trials, 16), most)
-
-
-def steps(count: int, first: int = _FIRST_STEP) -> Iterator[slice]:
-    """Cut rows into calls that grow for as long as they are quick, so that progress shows."""
-    start, size = 0, first
-    while start < count:
-        began = time.monotonic()
-        yield slice(start, min(start + size, count))
-        start += size
-        size *= 4 if time.monotonic() - began < _STEP_SECONDS else 1

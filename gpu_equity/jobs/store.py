@@ -1,4 +1,4 @@
-"""A job's folder. Every file appears whole or not at all, so a part that is there is done."""
+"""A job's folder. Files are written atomically, so a part that exists is complete."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Store:
     def __exit__(self, *exception: object) -> None:
         if self._made:
             with suppress(OSError):
-                self.folder.rmdir()  # which works only if the job was refused
+                self.folder.rmdir()  # succeeds only if it is empty, because the job was refused
         if self._lock is not None:
             os.close(self._lock)
 
@@ -67,13 +67,13 @@ class Store:
         with self._atomically(self.folder / MANIFEST) as file:
             file.write(manifest.as_json().encode())
 
-    def write_part(self, number: int, table: pa.Table) -> None:
+    def write_part(self, number: int, data: pa.Table) -> None:
         """Write or replace a part."""
         with self._atomically(self._part(number)) as file:
-            pq.write_table(table, file, compression="zstd")
+            pq.write_table(data, file, compression="zstd")
 
     def read_part(self, number: int, rows: int, columns: list[str]) -> pa.Table | None:
-        """Those of these columns that a part has; ``None`` if it is missing or damaged."""
+        """Read those of ``columns`` that a part has. ``None`` if it is missing or damaged."""
         try:
             with pq.ParquetFile(self._part(number)) as file:
                 if file.metadata.num_rows == rows:
@@ -94,7 +94,7 @@ class Store:
             with unfinished.open("wb") as file:
                 yield file
                 file.flush()
-                os.fsync(file.fileno())  # or a power cut could leave the name without the bytes
+                os.fsync(file.fileno())  # or a power cut could leave an empty file
             unfinished.replace(path)
         finally:
             with suppress(OSError):

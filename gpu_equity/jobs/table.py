@@ -19,17 +19,8 @@ from gpu_equity.engine.rows.sampled_features import DEFAULT_RUNOUTS
 from gpu_equity.games import Game, get_game
 from gpu_equity.jobs.classes import classes_of
 from gpu_equity.jobs.manifest import recorded
-from gpu_equity.jobs.runner import (
-    Api,
-    Computed,
-    Job,
-    JobProgress,
-    Place,
-    Summary,
-    part_rows_for,
-    run_job,
-    steps,
-)
+from gpu_equity.jobs.parts import Api, Computed, part_rows_for, steps
+from gpu_equity.jobs.runner import Executor, Job, JobProgress, Summary, run_job
 from gpu_equity_client.cards import card_name
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import as_integer
@@ -38,7 +29,7 @@ from gpu_equity_client.results import FEATURES
 STREETS = {"preflop": 0, "flop": 3, "turn": 4, "river": 5}
 PART_ROWS, OMAHA_PART_ROWS = 65_536, 16_384
 
-_SHARED_SWEEP_ROWS = 8192  # the least in a call: a board cut in two is swept twice
+_SHARED_SWEEP_ROWS = 8192  # the fewest per call, as a board split over two calls is swept twice
 _NAMES = np.array([list(card_name(card).encode()) for card in range(52)], np.uint8)
 
 
@@ -46,7 +37,7 @@ def run_table(
     street: str,
     folder: str | Path,
     *,
-    on: Place | None = None,
+    on: Executor | None = None,
     game: str = "holdem",
     names: Sequence[str] | None = None,
     bins: int = 50,
@@ -56,13 +47,28 @@ def run_table(
     part_rows: int | None = None,
     progress: Callable[[JobProgress], None] | None = None,
 ) -> Summary:
-    """Write a street's table of features, or finish an earlier run's job.
+    """Write the features of every suit-distinct hand and board, or finish an earlier run's job.
 
     Args:
         street: ``preflop``, ``flop``, ``turn`` or ``river``.
-        folder: Gets the Parquet parts and the manifest.
-        on: An ``Engine``, a ``Client`` or a ``Cluster``; a new engine by default.
-        names: This and the next three are those of ``Engine.features``.
+        folder: Receives the Parquet parts and the manifest. docs/jobs.md lists the columns.
+        on: An ``Engine``, a ``Client`` or a ``Cluster``. Default: a new engine.
+        game: The game's name.
+        names: The features to compute, as in ``Engine.features``. Default: all.
+        bins: The number of bins in the histogram.
+        clusters: The opposing ranges of ``ochs``, as texts. Each must treat all suits alike.
+        trials: Runouts per row, in Omaha. Default: 1,024. Two-card games are exact.
+        seed: Default: the stored job's, or a random one.
+        part_rows: Rows per part. Default: the stored job's, or 65,536 (up to 16,384 in Omaha).
+        progress: Called with a ``JobProgress`` as rows finish.
+
+    Returns:
+        The job's ``Summary``.
+
+    Raises:
+        InvalidInputError: An option is invalid, or the folder is in use or holds something other
+            than this job.
+        EquityError: The engine, server or cluster failed. Finished parts are kept.
     """
     rules, street = get_game(game), str(street).lower().replace("-", "")
     if street not in STREETS:
@@ -77,10 +83,10 @@ def run_table(
 
     stored = {"street": street, "game": rules.name, **options}
     stored["clusters"] = options["clusters"] and list(map(recorded, options["clusters"]))
-    usual = PART_ROWS
+    default_rows = PART_ROWS
     if rules.omaha:
-        usual = part_rows_for(OMAHA_PART_ROWS, options["trials"], DEFAULT_RUNOUTS)
-    job = Job("table", stored, {}, not rules.omaha, seed, part_rows, usual, parts)
+        default_rows = part_rows_for(OMAHA_PART_ROWS, options["trials"], DEFAULT_RUNOUTS)
+    job = Job("table", stored, {}, not rules.omaha, seed, part_rows, default_rows, parts)
     return run_job(job, folder, on, progress)
 
 
@@ -91,7 +97,7 @@ def _checked(
     clusters: Sequence[str] | None,
     trials: int | None,
 ) -> dict[str, Any]:
-    """The options of ``features``, spelt one way. A call with no rows checks them."""
+    """Normalise the options of ``features``, which a call with no rows checks."""
     with Engine("numpy") as engine:
         nothing = np.zeros((0, game.hole), np.uint8)
         empty = engine.features(
@@ -117,7 +123,7 @@ def _checked(
 
 @dataclass
 class TablePart:
-    """Consecutive classes. A row's number picks its random streams."""
+    """Consecutive classes. A row's number selects its random streams."""
 
     game: Game
     board_size: int
@@ -162,7 +168,7 @@ def _texts(cards: Cards) -> pa.Array:
 
 
 def _lists(cards: Cards) -> pa.Array:
-    """Not of fixed size, since Parquet has no such list for the empty board."""
+    """Cards as variable-size lists, because Parquet has no fixed-size list of length 0."""
     return pa.ListArray.from_arrays(np.arange(len(cards) + 1) * cards.shape[1], cards.ravel())
 
 

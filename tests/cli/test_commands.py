@@ -183,7 +183,7 @@ def test_a_users_text_stays_text(cli, text):
         ("equity AA KK --stderr 0,1", 2, "decimal point"),
         ("equity AA KK --stakes 1,x", 2, "--stakes takes numbers"),
         ("equity AA KK --exact --sample", 2, "exclude each other"),
-        ("equity AA KK --hands --stakes 1,2", 2, "cannot go with --hands"),
+        ("equity AA KK --hands --stakes 1,2", 2, "cannot be used with --hands"),
         ("equity AA KK --plot a.txt", 2, "--plot takes"),
         ("equity AA KK --tls", 2, "needs --server"),
         ("equity AA KK --colour", 2, "--colour"),

@@ -6,11 +6,14 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 
 import distributed
 import pytest
 
 from gpu_equity import BackendError, Engine, InvalidInputError, UnavailableError
+from gpu_equity.backends.dask import connection
+from gpu_equity.backends.dask.worker import EngineSpec
 from gpu_equity.jobs import Cluster, cluster, cluster_engine, run_batch, run_table
 from tests.jobs.helpers import COMMAND, files_of, write_situations
 
@@ -38,7 +41,7 @@ class Dask:
         """By worker."""
 
         def count():
-            from gpu_equity.jobs import worker
+            from gpu_equity.backends.dask import worker
 
             return sum(engine.stats().launches for engine in worker._engines.values())
 
@@ -117,7 +120,7 @@ def test_one_simulation_from_the_command_line(dask, engine):
 
 
 def test_a_worker_with_another_release_is_refused(dask, monkeypatch):
-    monkeypatch.setattr(cluster, "release", lambda: ("0.0.1", 1))
+    monkeypatch.setattr(cluster, "EngineSpec", partial(EngineSpec, release=("0.0.1", 1)))
     with Cluster(dask.client) as on, pytest.raises(BackendError, match="one release everywhere"):
         on.call(Engine.info)
 
@@ -158,7 +161,7 @@ def test_a_cluster_with_no_worker_is_an_error():
 
 
 def test_a_scheduler_that_is_not_there(monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(connection, "_CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(UnavailableError, match="no Dask scheduler"):

@@ -12,7 +12,7 @@ import pytest
 
 from gpu_equity import InvalidInputError
 from gpu_equity.jobs import run_batch
-from gpu_equity.jobs.input.source import Source
+from gpu_equity.jobs.input.batch_file import BatchFile
 from tests.brute import equities
 from tests.jobs.helpers import read_rows
 
@@ -81,9 +81,9 @@ def save(tmp_path):
 
 @pytest.mark.parametrize("way", SAVED)
 def test_ways_of_saving(save, way):
-    source = Source(save(SAVED[way]))
+    source = BatchFile(save(SAVED[way]))
     assert [(r.id, r.ranges, r.board, r.error) for r in source.rows()] == EXPECTED
-    assert source.doubts.warnings == []
+    assert source.warnings.found == []
 
 
 def test_rows_get_the_engines_answers(api, engine, save, tmp_path):
@@ -123,7 +123,7 @@ def test_rows_get_the_engines_answers(api, engine, save, tmp_path):
                 ('{"ranges": ["AA", ', "not JSON"),
                 ('["AA", "KK"]', "must hold a JSON object"),
                 ('{"ranges": ["AA", {"a": 1}]}', "must be text"),
-                ('{"ranges": ["AA", "KK"], "board": [99]}', "no card"),
+                ('{"ranges": ["AA", "KK"], "board": [99]}', "not a card"),
                 ('{"ranges": ["AA", "KK"], "board": "", "Board": ""}', "same column"),
                 ('{"ranges": ["AA", "\\ud800"]}', "Unicode"),
                 ('{"ranges": ' + "[" * 10**5, "too deep"),
@@ -143,7 +143,7 @@ def test_a_bad_row_is_reported_with_its_line(engine, save, tmp_path, header, goo
 
 
 def test_a_cell_may_span_lines(save):
-    rows = list(Source(save('range1,range2\n"AA,\nKK",QQ\nJJ,TT\n')).rows())
+    rows = list(BatchFile(save('range1,range2\n"AA,\nKK",QQ\nJJ,TT\n')).rows())
     assert [(row.line, row.ranges) for row in rows] == [(2, ("AA,\nKK", "QQ")), (4, ("JJ", "TT"))]
 
 
@@ -182,7 +182,7 @@ def test_a_mangled_file_gives_rows_or_our_error(save):
             at = rng.randrange(len(data))
             data[at : at + rng.randint(0, 2)] = bytes([rng.choice(b'\0\r\n",;{}[]\\\xff\xfe 1')])
         try:
-            outcomes |= {row.error is None for row in Source(save(bytes(data))).rows()}
+            outcomes |= {row.error is None for row in BatchFile(save(bytes(data))).rows()}
         except InvalidInputError:
             outcomes.add("refused")
     assert outcomes == {True, False, "refused"}

@@ -1,4 +1,4 @@
-"""CSV as spreadsheets save it: any of four separators, and anything above the header."""
+"""CSV as spreadsheets save it: with any of four separators, and any text above the header."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 from gpu_equity.jobs.input.lines import LONGEST_LINE, TOO_LONG, Line, Lines
 from gpu_equity.jobs.input.situations import NO_SEATS, Columns, Situation
-from gpu_equity.jobs.input.warnings import Doubts
+from gpu_equity.jobs.input.warnings import FileWarnings
 from gpu_equity_client.errors import InvalidInputError
 
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # a sheet of one column may leave its commas unquoted
 _LOOK_AHEAD = 50
 _LONGEST_HEADER = 1 << 16
-_MOST_CELL_LINES = 1 << 16
-_HABIT = 0.8  # the share of the first rows that must end in a separator for it to be let pass
+_MAX_CELL_LINES = 1 << 16
+_TRAILING_SHARE = 0.8  # a trailing separator is accepted if this share of the first rows has one
 _COMMENT = re.compile(r"#(?![A-Z/0]+[?!]$|N/A$)")  # but not a spreadsheet's failed formula
 
 
@@ -29,28 +29,28 @@ class _Record(NamedTuple):
     error: str | None = None
 
 
-def read_csv(lines: Lines, doubts: Doubts) -> Iterator[Situation]:
-    """The rows below the header, less empty ones."""
+def read_csv(lines: Lines, warnings: FileWarnings) -> Iterator[Situation]:
+    """The non-empty rows below the header."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     columns, separator = _header(lines)
     columns.check()
-    doubts.ignore(columns.ignored)
+    warnings.ignore(columns.ignored)
     names = list(columns.names)
     records = (each for each in _records(lines, separator) if _holds_a_row(each, names))
     first = list(islice(records, _LOOK_AHEAD))
     widest = max(len(names), _usual_width(first))
     if widest > len(names):
-        doubts.drop_last_cells(separator)
+        warnings.drop_last_cells(separator)
     unnamed = [index for index in range(1, widest) if not "".join(names[index:]).strip()]
 
     for line, cells, error in chain(first, records):
-        spilt = len(cells) > widest or any(
+        overflows = len(cells) > widest or any(
             cell.strip() for cell in cells[min(unnamed, default=widest) :]
         )
-        if spilt and not error:
+        if overflows and not error:
             error = (
                 f"the row has more cells than the header; "
-                f"put quotes round a range that holds {separator!r}"
+                f"put quotes around a range that contains {separator!r}"
             )
         if error:
             yield Situation(line, error=error)
@@ -59,34 +59,34 @@ def read_csv(lines: Lines, doubts: Doubts) -> Iterator[Situation]:
 
 
 def _usual_width(records: list[_Record]) -> int:
-    """The cells in nearly every row, if the last of them is empty; else 0.
+    """The number of cells, if nearly every row has that many and the last is empty; else 0.
 
-    Some programs end each row with a separator. In a few rows alone, it shows that a range with
-    no quotes round it has spilt into the next cell.
+    Some programs end every row with a separator. If only a few rows have an extra cell, an
+    unquoted range has overflowed into the next cell.
     """
     widths = Counter(len(cells) for _, cells, _ in records if cells and not cells[-1].strip())
     for width, rows in widths.most_common(1):
-        if rows >= max(2, _HABIT * len(records)):
+        if rows >= max(2, _TRAILING_SHARE * len(records)):
             return width
     return 0
 
 
 def _header(lines: Lines) -> tuple[Columns, str]:
     head = list(islice(lines, _LOOK_AHEAD))
-    readings = [
+    candidates = [
         (Columns(_cells(text, separator)), separator, at)
         for at, (_, text) in enumerate(head)
         if text is not None and len(text) <= _LONGEST_HEADER
         for separator in _SEPARATORS
     ]
-    headers = [reading for reading in readings if reading[0].has_seats]
+    headers = [candidate for candidate in candidates if candidate[0].has_seats]
     if not headers:
         raise InvalidInputError(f"there is no header in the first {_LOOK_AHEAD} lines; {NO_SEATS}")
-    # A title such as "Ranges" reads as a header of one column, so a fuller one below it wins.
+    # A title such as "Ranges" reads as a header of one column, so prefer a wider one below it.
     first = next((at for columns, _, at in headers if len(columns.used) > 1), headers[0][2])
     columns, separator, _ = max(
-        (reading for reading in headers if reading[2] == first),
-        key=lambda reading: (len(reading[0].used), len(reading[0].names)),
+        (candidate for candidate in headers if candidate[2] == first),
+        key=lambda candidate: (len(candidate[0].used), len(candidate[0].names)),
     )
     lines.put_back(head[first + 1 :])
     return columns, separator if len(columns.names) > 1 else _NO_SEPARATOR
@@ -97,7 +97,7 @@ def _cells(text: str, separator: str) -> list[str]:
 
 
 def _holds_a_row(record: _Record, names: list[str]) -> bool:
-    """Whether it is more than an empty row, a comment or the header again."""
+    """Whether a record is data, and not an empty row, a comment or a repeated header."""
     filled = [cell for cell in record.cells if cell.strip()]
     comment = len(filled) == 1 and _COMMENT.match(filled[0].strip())
     return bool(record.error) or (bool(filled) and not comment and record.cells != names)
@@ -116,13 +116,13 @@ def _records(lines: Lines, separator: str) -> Iterator[_Record]:
 
 
 def _across_lines(first: str, lines: Lines, separator: str) -> list[str] | None:
-    """A row with line breaks in a quoted cell. If it is not that, no later line is used up."""
+    """Read a row with line breaks in a quoted cell. On failure, put the later lines back."""
     taken: list[Line] = []
 
     def feed() -> Iterator[str]:
         yield first
         length = 0
-        for line in islice(lines, _MOST_CELL_LINES):
+        for line in islice(lines, _MAX_CELL_LINES):
             taken.append(line)
             length += len(line.text or "")
             if line.text is None or length > LONGEST_LINE:

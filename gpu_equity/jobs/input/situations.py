@@ -29,13 +29,13 @@ _ALIASES = {"hands": "ranges", "deadcards": "dead", "herorange": "hero", "heroha
 _STREETS = {"flop": 3, "turn": 1, "river": 1}
 _FIELDS = {"ranges", "hero", "board", "dead", "game", "syntax", "id", *_STREETS}
 _VERSUS = re.compile(r"\s[vV][sS]\.?\s")
-_NOTHING = {"", "na", "n/a", "nan", "null", "none", "-", "\\n"}
+_EMPTY_CELLS = {"", "na", "n/a", "nan", "null", "none", "-", "\\n"}
 """How programs write an empty cell. None of these is a range in any dialect."""
 
 
 @dataclass(slots=True)
 class Situation:
-    """A table to solve or, with ``error``, a row that could not be read."""
+    """The ranges and cards of one row or, with ``error``, a row that could not be read."""
 
     line: int
     id: str | None = None
@@ -70,7 +70,7 @@ class Columns:
 
     @property
     def used(self) -> list[str]:
-        """The names that mean something."""
+        """The names that are recognised."""
         return [self.names[index] for index in self._fields.values()]
 
     def check(self) -> None:
@@ -81,7 +81,7 @@ class Columns:
             raise InvalidInputError(NO_SEATS)
 
     def read(self, line: int, values: Sequence[Any]) -> Situation:
-        """A row. A fault in it becomes its ``error``."""
+        """Read a row. A problem with it is recorded in its ``error``."""
         row = Situation(line)
         named = {field: values[index] for field, index in self._fields.items()}
         try:
@@ -95,16 +95,16 @@ class Columns:
             row.error = str(error)
         return row
 
-    def _ranges(self, together: Any, apart: list[Any]) -> tuple[str, ...]:
-        seats = [_range(value) for value in apart]
+    def _ranges(self, as_list: Any, per_seat: list[Any]) -> tuple[str, ...]:
+        seats = [_range(value) for value in per_seat]
         hint = ""
-        if not isinstance(together, list):
-            together = _split(_text(together, "ranges", "a list, with a range for each seat"))
-            hint = '; put " vs " between the ranges' if together else ""
-        if together:
+        if not isinstance(as_list, list):
+            as_list = _split(_text(as_list, "ranges", "a list, with a range for each seat"))
+            hint = '; put " vs " between the ranges' if as_list else ""
+        if as_list:
             if any(seats):
-                raise InvalidInputError("the row has both a list of ranges and a range a column")
-            seats = [_range(value) for value in together]
+                raise InvalidInputError("the row has both a list of ranges and a column per seat")
+            seats = [_range(value) for value in as_list]
         while seats and not seats[-1]:
             seats.pop()
         if "" in seats:
@@ -116,12 +116,12 @@ class Columns:
 
 @lru_cache(maxsize=64)
 def columns_of(names: tuple[str, ...]) -> Columns:
-    """``Columns``, for formats in which every row brings its own names."""
+    """``Columns``, for formats in which every row has its own names."""
     return Columns(names)
 
 
 def _field(name: str) -> str | None:
-    """A column's meaning. Those of seats sort in the order of the seats."""
+    """The field that a column's name stands for. The seats' fields sort in seat order."""
     key = re.sub(r"[\s_\-.#\ufeff]", "", name[:100].lower())
     if match := _SEAT.fullmatch(key):
         return f"seat{int(match[1]):02}"
@@ -152,7 +152,7 @@ def _syntax(value: Any) -> tuple[str, ...]:
 
 
 def _range(value: Any) -> str:
-    """One seat's range, in which a program may have taken the pair 77 for a number."""
+    """One seat's range, which may be a number if a program has converted a pair such as 77."""
     if isinstance(value, float) and value.is_integer():  # as pandas does beside an empty cell
         value = int(value)
     return _cards(str(value) if type(value) is int else value, "a range", keep_unknown=True)
@@ -182,13 +182,15 @@ def _count(text: str) -> int | None:
 
 
 def _cards(value: Any, name: str, keep_unknown: bool = False) -> str:
-    """Text from text, from a list of cards as texts or as numbers, or from nothing."""
+    """A cell as text. It may be text, empty, or a list of cards as names or numbers."""
     if isinstance(value, list):
         if all(isinstance(each, str) and _count(each) == 1 for each in value):
             return "".join(value)
         if all(type(each) is int for each in value):
             if not all(0 <= card < 52 or card == UNKNOWN for card in value):
-                raise InvalidInputError(f"{name} holds a number that is no card: 0 to 51, or 255")
+                raise InvalidInputError(
+                    f"{name} holds a number that is not a card: 0 to 51, or 255"
+                )
             return "".join(card_name(card) for card in value if keep_unknown or card != UNKNOWN)
     return _text(value, name, "text or a list of cards")
 
@@ -196,7 +198,7 @@ def _cards(value: Any, name: str, keep_unknown: bool = False) -> str:
 def _text(value: Any, name: str, wanted: str = "text") -> str:
     if isinstance(value, str):
         value = value.strip()
-        return "" if len(value) < 5 and value.lower() in _NOTHING else _valid(value)
+        return "" if len(value) < 5 and value.lower() in _EMPTY_CELLS else _valid(value)
     if _missing(value):
         return ""
     raise InvalidInputError(f"{name} must be {wanted}, not {_shown(value)}")
@@ -212,5 +214,7 @@ def _shown(value: Any) -> str:
 
 def _valid(text: str) -> str:
     if not text.isascii() and any("\ud800" <= char <= "\udfff" for char in text):
-        raise InvalidInputError("the row holds text that is not valid Unicode")
+        raise InvalidInputError(
+            "the row holds text that is not valid Unicode; save the file as UTF-8"
+        )
     return text

@@ -1,4 +1,4 @@
-"""What a batch file may not have meant as it was read."""
+"""Warnings about a batch file that may have been read differently than its author meant."""
 
 from __future__ import annotations
 
@@ -6,28 +6,28 @@ from collections.abc import Iterable
 
 from gpu_equity_client.results import EquityWarning
 
-_MOST_COLUMNS = 20
+_MAX_COLUMNS = 20
 
 
-class Doubts:
+class FileWarnings:
     """The warnings about one file, each given once."""
 
     def __init__(self) -> None:
-        self.warnings: list[EquityWarning] = []
+        self.found: list[EquityWarning] = []
         self._ignored: set[str] = set()
 
     def ignore(self, columns: Iterable[str]) -> None:
-        """Note columns that mean nothing: one may be a misspelt ``board``."""
+        """Warn of unknown columns, since one may be a misspelt ``board``."""
         new = [name for name in dict.fromkeys(columns) if name not in self._ignored]
-        if new := new[: _MOST_COLUMNS - len(self._ignored)]:
+        if new := new[: _MAX_COLUMNS - len(self._ignored)]:
             self._ignored.update(new)
             names = ", ".join(repr(name[:40]) for name in new)
-            self.warnings.append(EquityWarning("ignored_columns", f"ignored columns: {names}"))
+            self.found.append(EquityWarning("ignored_columns", f"ignored columns: {names}"))
 
     def drop_last_cells(self, separator: str) -> None:
-        """Note rows that all end in a separator: each may instead hold a range with no quotes."""
+        """Warn that the rows all end in a separator, which an unquoted range can also cause."""
         message = (
             f"the rows end in a {separator!r} that the header lacks, which is ignored; "
-            "if it comes from a range that holds one, put quotes round that range"
+            "if it comes from a range that holds one, put that range in quotes"
         )
-        self.warnings.append(EquityWarning("extra_cells", message))
+        self.found.append(EquityWarning("extra_cells", message))

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from gpu_equity.jobs.input.csv_rows import read_csv
 from gpu_equity.jobs.input.lines import TOO_LONG, Lines
 from gpu_equity.jobs.input.situations import Columns, Situation, columns_of
-from gpu_equity.jobs.input.warnings import Doubts
+from gpu_equity.jobs.input.warnings import FileWarnings
 from gpu_equity_client.errors import InvalidInputError
 
 _BLOCK = 1 << 20
@@ -25,12 +25,12 @@ _PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-class Source:
-    """A CSV, JSON Lines or Parquet file, told apart by content. Text may be gzipped."""
+class BatchFile:
+    """A CSV, JSON Lines or Parquet file, recognised by its content. Text may be gzipped."""
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
-        self.doubts = Doubts()
+        self.warnings = FileWarnings()
         try:
             self._stamp = self._stat()
             if not self.path.is_file():
@@ -45,15 +45,15 @@ class Source:
             raise InvalidInputError(f"{path} is a workbook or an archive; save the sheet as CSV")
         self.fingerprint = {"name": self.path.name, "bytes": self._stamp[0], "sha256": digest}
         self.lines = 1
-        """About how many the file has, once reading has begun."""
+        """The approximate number of lines, known once reading has begun."""
 
     def check_unchanged(self) -> None:
-        """Refuse to go on with rows that the fingerprint may not cover."""
+        """Raise an error if the file has changed since its fingerprint was taken."""
         if self._stat() != self._stamp:
             raise InvalidInputError(f"{self.path} changed while the job was reading it")
 
     def rows(self) -> Iterator[Situation]:
-        """Every row, good or bad. A fault of the whole file is raised."""
+        """Every row, good or bad. A problem with the file as a whole raises an error."""
         try:
             yield from self._parquet() if self._head == _PARQUET else self._text()
         except InvalidInputError as error:
@@ -86,7 +86,7 @@ class Source:
             if start.startswith("{") or {"jsonl", "ndjson"} & {*suffixes}:
                 yield from self._json_lines(lines)
             else:
-                yield from read_csv(lines, self.doubts)
+                yield from read_csv(lines, self.warnings)
 
     def _json_lines(self, lines: Lines) -> Iterator[Situation]:
         for number, text in lines:
@@ -98,7 +98,7 @@ class Source:
                 continue
             columns = columns_of(tuple(name for name, _ in row))
             if columns.ignored:
-                self.doubts.ignore(columns.ignored)
+                self.warnings.ignore(columns.ignored)
             yield columns.read(number, [value for _, value in row])
 
     def _parquet(self) -> Iterator[Situation]:
@@ -106,7 +106,7 @@ class Source:
         with pq.ParquetFile(self.path, buffer_size=_BLOCK, pre_buffer=False) as file:
             every = Columns(file.schema_arrow.names)
             every.check()
-            self.doubts.ignore(every.ignored)
+            self.warnings.ignore(every.ignored)
             self.lines, columns, number = file.metadata.num_rows or 1, Columns(every.used), 0
             for batch in file.iter_batches(_PARQUET_ROWS, columns=every.used, use_threads=False):
                 for values in zip(*(_values(batch[name]) for name in every.used), strict=True):
@@ -115,7 +115,7 @@ class Source:
 
 
 def _json_object(text: str) -> tuple[tuple[str, Any], ...] | str:
-    """A line's names and values, with any name that comes twice; or what is wrong with it."""
+    """A line's (name, value) pairs, including repeated names, or else an error message."""
     try:
         row = json.loads(text, object_pairs_hook=tuple)
     except json.JSONDecodeError as error:
@@ -126,6 +126,6 @@ def _json_object(text: str) -> tuple[tuple[str, Any], ...] | str:
 
 
 def _values(column: pa.Array) -> list[Any]:
-    """Some writers do not mark their text as text."""
+    """A column's values. Some writers store text as binary, so bytes are decoded."""
     values = column.to_pylist()
     return [each.decode(errors="replace") if type(each) is bytes else each for each in values]
