@@ -19,7 +19,7 @@ from benchmarks.timing import duration, median_seconds, print_header, print_row,
 from gpu_equity.cards import cards_in, cards_of, subsets
 from gpu_equity.games import get_game
 from gpu_equity.ranges import Expander
-from gpu_equity.ranges.orders import game_classes
+from gpu_equity.ranges.classes import game_classes
 from gpu_equity_client.cards import RANKS, format_cards, parse_cards
 
 # A text, and its board.

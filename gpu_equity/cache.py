@@ -1,11 +1,13 @@
-"""A cache that is bounded in bytes and safe to share between threads."""
+"""Caches that threads can share: one bounded in bytes, and one for a computed attribute."""
 
 from __future__ import annotations
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+T = TypeVar("T")
 
 
 class CacheStats(NamedTuple):
@@ -36,13 +38,13 @@ class ByteCache:
             self._entries.move_to_end(key)
             return entry[0]
 
-    def put(self, key: Hashable, value: Any, nbytes: int) -> Any:
+    def put(self, key: Hashable, value: T, nbytes: int) -> T:
         """Store ``value`` if it fits. Returns it, or the value that ``key`` already had."""
         if nbytes > self._capacity:
             return value
         with self._lock:
             if entry := self._entries.get(key):
-                return entry[0]
+                return cast(T, entry[0])
             self._entries[key] = value, nbytes
             self._bytes += nbytes
             evicted = []  # freed after the lock, as their finalisers may run anything
@@ -55,3 +57,19 @@ class ByteCache:
         """The current size and counts."""
         with self._lock:
             return CacheStats(self._bytes, self._hits, self._misses)
+
+
+class lazy(Generic[T]):
+    """Like ``functools.cached_property``, but with no lock.
+
+    Python 3.11's has one lock for all instances, so one slow call would block all the others.
+    """
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: object = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]  # for doctest and help()
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value

@@ -12,7 +12,8 @@ from pathlib import Path
 from gpu_equity import Engine
 from gpu_equity.games import Game, get_game
 from gpu_equity.orders import recipes
-from gpu_equity.ranges.orders import decode_scores, encode_scores, game_classes, order_file
+from gpu_equity.ranges.classes import game_classes
+from gpu_equity.ranges.orders.shipped import decode_scores, encode_scores, order_file
 from gpu_equity_client.errors import EquityError
 
 

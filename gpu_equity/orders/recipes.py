@@ -13,7 +13,7 @@ from gpu_equity.games import Game
 from gpu_equity.kernels.launch import Runner
 from gpu_equity.orders.evolution import Returns, evolve, play_round
 from gpu_equity.ranges import Expander
-from gpu_equity.ranges.orders import game_classes
+from gpu_equity.ranges.classes import game_classes
 
 SEED = 1
 

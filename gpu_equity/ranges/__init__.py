@@ -1,19 +1,32 @@
-"""Ranges: five dialects of text, or arrays, expanded to combos and weights.
+"""Ranges, given as text in one of several dialects or as arrays, expanded to combos and weights.
 
 ::
 
-    text --dialects--> tree --evaluation--> sets on a grid --> Range
+    text --dialects--> tree --expansion--> sets of hands on a grid --> Range
+
+Each line below imports only from the lines under it.
+
+    describe                   write_range and breakdown
+    writer/                    combos back to text
+    expansion/                 the cached Expander, and the evaluation of a tree
+    orders/                    the orders of hands behind ``15%``
+    dialects/                  the parsers, listed in registry.py
+    board/                     made hands and draws
+    classes, range, source     suit classes, the result, and the normalised text
+    grid, tree, bounds, search
 """
 
-from gpu_equity.ranges.board.breakdown import Breakdown, Row, breakdown
-from gpu_equity.ranges.dialects.auto import SYNTAXES
+from gpu_equity.ranges.board.breakdown import Breakdown, Row
+from gpu_equity.ranges.describe import breakdown, write_range
+from gpu_equity.ranges.dialects.auto import SYNTAXES, check_syntax
+from gpu_equity.ranges.dialects.registry import DIALECTS
 from gpu_equity.ranges.expansion.expander import Expander
-from gpu_equity.ranges.orders import ORDER_NAMES
+from gpu_equity.ranges.orders.shipped import ORDER_NAMES
 from gpu_equity.ranges.range import Range
 from gpu_equity.ranges.source import decode_text
-from gpu_equity.ranges.writer import write_range
 
 __all__ = [
+    "DIALECTS",
     "ORDER_NAMES",
     "SYNTAXES",
     "Breakdown",
@@ -21,6 +34,7 @@ __all__ = [
     "Range",
     "Row",
     "breakdown",
+    "check_syntax",
     "decode_text",
     "write_range",
 ]

@@ -66,7 +66,7 @@ class Budget:
         self._left -= units
         checkpoint()
 
-    def paced(self, items: Sequence[T]) -> Iterator[T]:
+    def each(self, items: Sequence[T]) -> Iterator[T]:
         """Go through items, giving up early if their cost so far shows that not all can be done."""
         before = self._left
         for done, item in enumerate(items):

@@ -3,7 +3,6 @@
 Classes are numbered row by row of the grid. The shipped orders are stored under these numbers, so
 the numbering is as frozen as they are.
 
->>> from gpu_equity.ranges.grid import grid_of
 >>> [classes_of(grid_of(size, 0)).count for size in (2, 3, 4)]
 [169, 1755, 16432]
 """
@@ -14,9 +13,10 @@ from functools import cache
 
 import numpy as np
 
+from gpu_equity.cache import lazy
 from gpu_equity.cards import Masks
-from gpu_equity.ranges.grid import Flags, Grid, HandSet, Indices, pack
-from gpu_equity.ranges.lazy import lazy
+from gpu_equity.games import Game
+from gpu_equity.ranges.grid import Flags, Grid, HandSet, Indices, grid_of, pack
 from gpu_equity_client.blocks import CHUNK, checkpoint, chunks
 
 
@@ -94,3 +94,8 @@ def _suit_free_keys(grid: Grid, pairing: int, columns: Indices) -> Indices:
 def classes_of(grid: Grid) -> Classes:
     """The classes of a grid, built on first use."""
     return Classes(grid)
+
+
+def game_classes(game: Game) -> Classes:
+    """The suit classes of a game's hands."""
+    return classes_of(grid_of(game.hole, game.lowest_rank))

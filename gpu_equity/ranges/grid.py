@@ -111,7 +111,7 @@ class Grid:
         held: Flags = hands.take(rows * self.shape[1] + (columns >> 3)) >> (columns & 7) & 1 == 1
         return held
 
-    def tidy(self, hands: HandSet) -> HandSet:
+    def clear_invalid(self, hands: HandSet) -> HandSet:
         """Clear, in place, the cells that are no hand."""
         hands &= self._hands[self.pairings]
         return hands

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity import text as files
+from gpu_equity.cache import lazy
 from gpu_equity.ranges.bounds import MAX_EDITS, check_length
-from gpu_equity.ranges.lazy import lazy
 from gpu_equity.ranges.search import WINDOW, filled_window, find_all
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import SUIT_SYMBOLS
@@ -43,29 +43,32 @@ _WORD = re.compile("[A-Z0-9.]++")
 _Replace = Callable[[re.Match[str]], str]
 
 
-class Source:
+class RangeSource:
     """A text in upper case, with plain spaces, quotes and dashes, and ``\\n`` between lines.
 
-    >>> source = Source.of("\\ufeffq♠j♠, 99–77")
+    >>> source = RangeSource.of("\\ufeffq♠j♠, 99–77")
     >>> source.text, source.origin(0)
     ('QSJS, 99-77', 1)
     """
 
     def __init__(
-        self, original: str, text: str, edit: tuple[Source, re.Pattern[str], _Replace] | None = None
+        self,
+        original: str,
+        text: str,
+        edit: tuple[RangeSource, re.Pattern[str], _Replace] | None = None,
     ) -> None:
         self.original = original
         self.text = text
         self._edit = edit
 
     @staticmethod
-    def of(original: str) -> Source:
+    def of(original: str) -> RangeSource:
         """Make the caller's text plain."""
         check_length(len(original))
         if len(original) <= WINDOW and original.isascii():
-            return Source(original, original.translate(_PLAIN))
+            return RangeSource(original, original.translate(_PLAIN))
         pieces = [original[chunk].translate(_PLAIN) for chunk in chunks(len(original), WINDOW)]
-        source = Source(original, "".join(pieces))
+        source = RangeSource(original, "".join(pieces))
         if not source.text.isascii():
             source = source.edited(_INVISIBLE, lambda _: "")
         # The parsers match a gap or a word in one step, which must be short.
@@ -75,7 +78,7 @@ class Source:
             raise source.error(f"a word or number here is over {WINDOW:,} characters long", at)
         return source
 
-    def edited(self, pattern: re.Pattern[str], replace: _Replace) -> Source:
+    def edited(self, pattern: re.Pattern[str], replace: _Replace) -> RangeSource:
         """This text with every match replaced."""
         pieces, at = [], 0
         for count, match in enumerate(find_all(pattern, self.text)):
@@ -91,7 +94,7 @@ class Source:
             return self
         pieces.append(self.text[at:])
         text = "".join(["".join(pieces[chunk]) for chunk in chunks(len(pieces))])
-        return Source(self.original, text, (self, pattern, replace))
+        return RangeSource(self.original, text, (self, pattern, replace))
 
     def origin(self, at: int) -> int:
         """The position in the original of position ``at``. A replacement maps to its start."""
@@ -123,6 +126,9 @@ class Source:
             spans.extend((start, start + length, *match.span()))
             growth += length - len(match[0])
         return np.array(spans, np.int32).reshape(-1, 4)
+
+
+Source = RangeSource  # the former name
 
 
 def _short_gap(gap: re.Match[str]) -> str:

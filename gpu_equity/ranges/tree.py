@@ -140,7 +140,7 @@ class Part(NamedTuple):
 
     node: Node
     weight: float = 1.0
-    tables: tuple[Listed, ...] = ()
+    weight_lists: tuple[Listed, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gpu_equity.ranges import bounds
-from gpu_equity.ranges.orders import FOLDER
+from gpu_equity.ranges.orders.shipped import FOLDER
 from tests.ranges.helpers import expand
 
 DOCS = Path(__file__).parents[2] / "docs"

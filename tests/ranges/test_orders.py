@@ -18,14 +18,14 @@ from gpu_equity.orders.__main__ import main
 from gpu_equity.orders.evolution import POT, evolve, launch_of
 from gpu_equity.orders.twin import evolve_twin
 from gpu_equity.ranges import decode_text
-from gpu_equity.ranges.orders import (
+from gpu_equity.ranges.classes import game_classes
+from gpu_equity.ranges.orders.custom import read_order
+from gpu_equity.ranges.orders.shipped import (
     FOLDER,
     decode_scores,
     encode_scores,
-    game_classes,
     order_file,
     ranking_of,
-    read_order,
     shipped_order,
 )
 from gpu_equity_client.errors import InvalidInputError, RangeError

@@ -7,15 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpu_equity.cards import mask_of
+from gpu_equity.cards import Masks
 from gpu_equity.games import Game
 from gpu_equity.ranges.board.draws import Draws
 from gpu_equity.ranges.board.made import MadeHands, made_hands_in
-from gpu_equity.ranges.expansion.arrays import read_combos
 from gpu_equity.ranges.grid import grid_of
+from gpu_equity.ranges.tree import Weights
 from gpu_equity_client.blocks import chunks
-from gpu_equity_client.errors import InvalidInputError, RangeError
-from gpu_equity_client.inputs import ArrayInput
 
 _LABELS = {
     "STRAIGHTFLUSH": "straight flush",
@@ -57,30 +55,10 @@ class Breakdown(NamedTuple):
     """A hand may be in several. Empty on the river."""
 
 
-def breakdown(
-    cards: ArrayInput,
-    weights: ArrayInput | None,
-    game: Game,
-    board: Sequence[int],
-    dead: Sequence[int] = (),
+def break_down(
+    masks: Masks, weights: Weights, game: Game, board: Sequence[int], dead: Sequence[int]
 ) -> Breakdown:
-    """Sort the combos that avoid the board and the dead cards by made hand and by draw.
-
-    >>> from gpu_equity.games import get_game
-    >>> rows = breakdown(["AsAh", "KhKd", "QsJs"], [1, 1, 2], get_game("holdem"), (47, 23, 0))
-    >>> [(row.name, row.share) for row in rows.made if row.combos]
-    [('@SET', 0.25), ('@OVERPAIR', 0.25), ('@OTHER', 0.5)]
-    """
-    if not 3 <= len(board) <= 5:
-        raise InvalidInputError(f"a breakdown needs a board of 3 to 5 cards, not {len(board)}")
-    masks, held = read_combos(cards, weights, game)
-    if int(masks[0]).bit_count() != game.hole:
-        raise RangeError(f"a breakdown needs hands of {game.hole} cards in {game.name}")
-    free = masks & np.uint64(mask_of({*board, *dead})) == 0
-    if not free.any():
-        raise RangeError("the range is empty: the board and dead cards block every combo")
-    masks, held = masks[free], held[free]
-
+    """Sort hands, none of which holds a board or dead card, by made hand and by draw."""
     grid = grid_of(game.hole, game.lowest_rank)
     made, draws = MadeHands(grid, game, board), Draws(grid, game, board, dead)
     sets = {name: made.of_class(name, None, False) for name in reversed(made_hands_in(game))}
@@ -94,8 +72,8 @@ def breakdown(
         for index, hands in enumerate(sets.values()):
             inside = grid.holds(hands, *cells)
             combos[index] += np.count_nonzero(inside)
-            totals[index] += (held[chunk] * inside).sum()
-    whole = float(held.sum())
+            totals[index] += (weights[chunk] * inside).sum()
+    whole = float(weights.sum())
     rows = [
         Row(f"@{name}", _LABELS.get(name, name.lower()), count, total, total / whole)
         for name, count, total in zip(sets, combos.tolist(), totals.tolist(), strict=True)

@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity.cache import lazy
 from gpu_equity.games import Game
 from gpu_equity.ranges.grid import Grid, HandSet, Indices
-from gpu_equity.ranges.lazy import lazy
 
 _OUT_RANKS = {"GUT": (1, 1), "OESD": (2, 2), "WRAP": (3, 13), "SD": (1, 13)}
 TIERED_DRAWS = ("FD", "BDFD")

@@ -13,11 +13,11 @@ from itertools import combinations
 import numpy as np
 
 from gpu_equity import games
+from gpu_equity.cache import lazy
 from gpu_equity.cards import cards_of, subsets
 from gpu_equity.evaluator.reference import strengths
 from gpu_equity.games import Game
 from gpu_equity.ranges.grid import Flags, Grid, HandSet, Indices
-from gpu_equity.ranges.lazy import lazy
 from gpu_equity_client.errors import RangeError
 
 _CATEGORIES = {

@@ -1,1 +1,1 @@
-"""One hand-written parser a dialect, the pieces that they share, and the choice among them."""
+"""One parser per dialect, the parts that they share, and the choice among them."""

@@ -1,4 +1,4 @@
-"""Reading a text in a named dialect, or in the first that fits."""
+"""Parsing a text in a named dialect or, for ``auto``, in the first that fits."""
 
 from __future__ import annotations
 
@@ -6,104 +6,114 @@ import re
 from dataclasses import dataclass, replace
 
 from gpu_equity.games import Game
-from gpu_equity.ranges.dialects import monker, stove
-from gpu_equity.ranges.dialects.filter import FilterParser
-from gpu_equity.ranges.dialects.ppt import PptParser
-from gpu_equity.ranges.dialects.scanner import Scanner
-from gpu_equity.ranges.dialects.slice import SliceParser
+from gpu_equity.ranges.dialects.parser import Parser
+from gpu_equity.ranges.dialects.registry import DIALECTS, Dialect
 from gpu_equity.ranges.search import find
-from gpu_equity.ranges.source import Source
+from gpu_equity.ranges.source import RangeSource
 from gpu_equity.ranges.tree import Tree
 from gpu_equity_client.errors import CardError, InvalidInputError
 from gpu_equity_client.results import EquityWarning
 
-_PARSERS: dict[str, type[Scanner]] = {
-    parser.name: parser
-    for parser in (SliceParser, stove.StoveParser, FilterParser, PptParser, monker.MonkerParser)
-}
-SYNTAXES = ("auto", *_PARSERS)
+_BY_NAME = {dialect.name: dialect for dialect in DIALECTS}
+_BY_PRIORITY = sorted(DIALECTS, key=lambda dialect: dialect.detection.priority)
+SYNTAXES = ("auto", *_BY_NAME)
 
-# If slice reads a text of ranks, suits and commas, filter and ppt read it the same way.
-_DISPUTED = re.compile(r"[^0-9TJQKACDHS*,; \n]")
+# A text of only ranks, suits and commas means the same in every dialect that is not conclusive.
+_MAY_BE_AMBIGUOUS = re.compile(r"[^0-9TJQKACDHS*,; \n]")
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
-    """A text as one dialect reads it."""
+class ParsedRange:
+    """A text as one dialect parses it."""
 
-    source: Source
+    source: RangeSource
     syntax: str
     tree: Tree
     warnings: tuple[EquityWarning, ...]
     reads_board: bool
     longest: int
-    """The cards in the longest pattern."""
+    """The number of cards in the longest pattern."""
     terms: int
-    rivals: tuple[Reading, ...] = ()
-    """Under ``auto``, the later dialects that read the text into another tree."""
+    alternatives: tuple[ParsedRange, ...] = ()
+    """Under ``auto``, the different trees that later dialects make of the text."""
 
 
 def check_syntax(syntax: object) -> str:
-    """The name of a syntax, in lower case."""
+    """The name of a syntax, in lower case. Raises `InvalidInputError` if it is unknown."""
     if not (isinstance(syntax, str) and syntax.lower() in SYNTAXES):
         known = ", ".join(SYNTAXES)
         raise InvalidInputError(f"unknown syntax {syntax!r:.40}; the syntaxes are {known}")
     return syntax.lower()
 
 
-def read(text: str, syntax: str, game: Game, size: int) -> Reading:
+def check_board_syntax(syntax: object) -> None:
+    """Refuse a syntax that cannot describe a range of boards."""
+    *names, last = (dialect.name for dialect in DIALECTS if dialect.supports_boards)
+    if check_syntax(syntax) not in ("auto", *names, last):
+        raise InvalidInputError(f"a range of boards is written in {', '.join(names)} or {last}")
+
+
+def parse_range(text: str, syntax: str, game: Game, size: int) -> ParsedRange:
     """Parse a range of hands of ``size`` cards.
 
     >>> from gpu_equity.games import get_game
-    >>> [read(text, "auto", get_game("plo4"), 4).syntax for text in ("ZZYY", "zzyy", "AA@50")]
+    >>> [parse_range(text, "auto", get_game("plo4"), 4).syntax for text in ("ZZYY", "zzyy", "AA@5")]
     ['slice', 'filter', 'ppt']
     """
-    source = Source.of(text)
-    if (syntax := check_syntax(syntax)) != "auto":
-        return _run(_PARSERS[syntax](source, game, size))
-    if monker.has_layout(source.text):
-        return _run(monker.MonkerParser(source, game, size))
-    # Without tracebacks: they would form a cycle that keeps the callers' large arrays alive.
-    failures: list[tuple[Scanner, InvalidInputError]] = []
-    if size == 2:
-        parser: Scanner = stove.StoveParser(source, game, size, guessing=True)
+    source = RangeSource.of(text)
+    if (syntax := check_syntax(syntax)) == "auto":
+        return _parse_auto(source, game, size)
+    dialect = _BY_NAME[syntax]
+    if dialect.two_cards_only and size != 2:
+        raise source.error(f"the {syntax} syntax names two cards, and these hands have {size}", 0)
+    return _parse(dialect, dialect.parser(source, game, size))
+
+
+def _parse_auto(source: RangeSource, game: Game, size: int) -> ParsedRange:
+    text = source.text
+    successes: list[tuple[Parser, ParsedRange]] = []
+    failures: list[tuple[Parser, InvalidInputError]] = []
+    for dialect in _BY_PRIORITY:
+        detection = dialect.detection
+        if (dialect.two_cards_only and size != 2) or not detection.is_possible(text):
+            continue
+        parser = dialect.parser(source, game, size, strict=True)
         try:
-            return _run(parser)
+            successes.append((parser, _parse(dialect, parser)))
         except InvalidInputError as error:
-            if isinstance(error, CardError) or stove.is_unmistakable(source.text):
+            # A bad card in a text that otherwise parses is no reason to try another dialect.
+            bad_card = isinstance(error, CardError) and not (successes or parser.unlikely)
+            if bad_card or detection.is_certain(text):
                 raise
+            # A traceback would form a cycle that keeps the callers' large arrays alive.
             failures.append((parser, error.with_traceback(None)))
-    return _first_of_the_rest(source, game, size, failures)
-
-
-def _first_of_the_rest(
-    source: Source, game: Game, size: int, failures: list[tuple[Scanner, InvalidInputError]]
-) -> Reading:
-    slice_parser = SliceParser(source, game, size, guessing=True)
-    others = (kind(source, game, size, guessing=True) for kind in (FilterParser, PptParser))
-    readings: list[Reading] = []
-    for parser in (slice_parser, *others):
-        try:
-            readings.append(_run(parser))
-        except InvalidInputError as error:
-            passed_over = parser is slice_parser and slice_parser.lower_case_classes
-            if isinstance(error, CardError) and not (readings or passed_over):
-                raise  # it reads the text and finds a bad card: no reason to read it otherwise
-            failures.append((parser, error.with_traceback(None)))
-        if readings and (source.text in ("RANDOM", "ANY") or not find(_DISPUTED, source.text)):
+        if successes and (detection.conclusive or _is_unambiguous(text)):
             break
-    if slice_parser.lower_case_classes:
-        readings.sort(key=lambda reading: reading.syntax == "slice")
-        failures.sort(key=lambda failure: failure[0] is slice_parser)
-    if not readings:
-        raise max(failures, key=lambda failure: failure[0].source.origin(failure[0].at))[1]
-    first, *rest = readings
-    return replace(first, rivals=tuple(rival for rival in rest if rival.tree != first.tree))
+    if not successes:
+        raise max(failures, key=lambda failure: _progress(failure[0]))[1]
+    first, *rest = (parsed for _, parsed in sorted(successes, key=lambda each: each[0].unlikely))
+    alternatives = tuple(other for other in rest if other.tree != first.tree)
+    return replace(first, alternatives=alternatives) if alternatives else first
 
 
-def _run(parser: Scanner) -> Reading:
+def _is_unambiguous(text: str) -> bool:
+    return text in ("RANDOM", "ANY") or not find(_MAY_BE_AMBIGUOUS, text)
+
+
+def _progress(parser: Parser) -> tuple[int, bool]:
+    """Orders failed parsers by how far they read, and then by how likely their dialect is."""
+    return parser.source.origin(parser.at), not parser.unlikely
+
+
+def _parse(dialect: Dialect, parser: Parser) -> ParsedRange:
     tree = parser.parse()
     warnings = tuple(parser.warnings.values())
-    return Reading(
-        parser.source, parser.name, tree, warnings, parser.reads_board, parser.longest, parser.terms
+    return ParsedRange(
+        parser.source,
+        dialect.name,
+        tree,
+        warnings,
+        parser.reads_board,
+        parser.longest,
+        parser.terms,
     )

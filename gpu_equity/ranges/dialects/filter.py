@@ -22,9 +22,9 @@ import re
 from gpu_equity.ranges.board.draws import DRAWS, TIERED_DRAWS
 from gpu_equity.ranges.board.made import MADE_HANDS, ONE_PAIR
 from gpu_equity.ranges.dialects.lists import take_run
-from gpu_equity.ranges.dialects.scanner import NUMBER, RANK, RANK_OF, hundredth
-from gpu_equity.ranges.dialects.variables import VariableScanner
-from gpu_equity.ranges.dialects.written import Card, Cards, rank_span
+from gpu_equity.ranges.dialects.parser import NUMBER, RANK, RANK_OF, hundredth
+from gpu_equity.ranges.dialects.patterns import Card, Cards, rank_span
+from gpu_equity.ranges.dialects.variables import VariableParser
 from gpu_equity.ranges.search import find
 from gpu_equity.ranges.tree import (
     ALL_SUITS,
@@ -48,13 +48,11 @@ _BOUND = re.compile(rf"([-+]?{NUMBER})(%?)")
 _FRACTIONS = ("range", "count", "eq")
 
 
-class FilterParser(VariableScanner):
+class FilterParser(VariableParser):
     """Reads ``filter``."""
 
-    name = "filter"
-
     def parse(self) -> Tree:
-        if not self.guessing and (foreign := find(_FOREIGN, self.text)):
+        if not self.strict and (foreign := find(_FOREIGN, self.text)):
             self.warn(
                 "removed_characters",
                 "characters outside the filter language were removed, the first being "

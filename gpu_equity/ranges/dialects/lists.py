@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 
 from gpu_equity.cards import masks_of
-from gpu_equity.ranges.dialects.scanner import NUMBER, RANK, RANK_OF, SUIT_OF, Scanner, hundredth
+from gpu_equity.ranges.dialects.parser import NUMBER, RANK, RANK_OF, SUIT_OF, Parser, hundredth
 from gpu_equity.ranges.tree import Listed, listed
 
 _SHORTEST_RUN = 8
@@ -28,16 +28,16 @@ _SUIT_CODES[list(map(ord, [*SUIT_OF, *"XYZW"]))] = [0, 1, 2, 3] * 2
 _ITEM = re.compile(r"([^ ,;\n@][^,;\n@]*)(?:@ *([^ ,;\n]+))?")
 
 
-def take_run(scanner: Scanner, *, classes: bool = False, weights: bool = False) -> Listed | None:
+def take_run(parser: Parser, *, classes: bool = False, weights: bool = False) -> Listed | None:
     """Consume a run of hands like ``AsAhKsKh``, if one comes next.
 
     With ``classes``, a run like ``AxAyKxKy`` will do; with ``weights``, items may end in ``@50``.
     """
-    if len(scanner.text) - scanner.at < _SHORTEST_RUN * 2 * scanner.size:
+    if len(parser.text) - parser.at < _SHORTEST_RUN * 2 * parser.size:
         return None
     for suits in ("CDHS", "XYZW") if classes else ("CDHS",):
-        if match := _run(scanner.size, suits, weights).match(scanner.text, scanner.at):
-            return _read(scanner, match, classes=suits == "XYZW")
+        if match := _run(parser.size, suits, weights).match(parser.text, parser.at):
+            return _read(parser, match, classes=suits == "XYZW")
     return None
 
 
@@ -49,8 +49,8 @@ def _run(size: int, suits: str, weights: bool) -> re.Pattern[str]:
     return re.compile(f"{item}(?:[,;\n][ \n]*+{item}){{{_SHORTEST_RUN - 1},{_LONGEST_RUN}}}")
 
 
-def _read(scanner: Scanner, run: re.Match[str], *, classes: bool) -> Listed | None:
-    scanner.count(2)
+def _read(parser: Parser, run: re.Match[str], *, classes: bool) -> Listed | None:
+    parser.count(2)
     hands, weights = run[0], None
     if "@" in hands:
         items = _ITEM.findall(hands)
@@ -58,8 +58,8 @@ def _read(scanner: Scanner, run: re.Match[str], *, classes: bool) -> Listed | No
         weights = np.array([hundredth(weight) if weight else 1.0 for _, weight in items])
     letters = np.frombuffer(hands.replace("10", "T").encode().translate(None, b" ,;\n"), np.uint8)
     cards = RANK_CODES[letters[::2]] + _SUIT_CODES[letters[1::2]]
-    masks = masks_of(cards.reshape(-1, scanner.size))
-    faulty = np.bitwise_count(masks & np.uint64(scanner.game.deck_mask)) != scanner.size
+    masks = masks_of(cards.reshape(-1, parser.size))
+    faulty = np.bitwise_count(masks & np.uint64(parser.game.deck_mask)) != parser.size
     if weights is not None:
         faulty |= np.isinf(weights)
     end = run.end()
@@ -68,8 +68,8 @@ def _read(scanner: Scanner, run: re.Match[str], *, classes: bool) -> Listed | No
         good = int(faulty.argmax())
         if not good:
             return None
-        end = next(islice(_ITEM.finditer(scanner.text, run.start(), end), good - 1, None)).end()
+        end = next(islice(_ITEM.finditer(parser.text, run.start(), end), good - 1, None)).end()
         masks, weights = masks[:good], None if weights is None else weights[:good]
-    scanner.at = end
-    scanner.longest = scanner.size
+    parser.at = end
+    parser.longest = parser.size
     return listed(masks, weights, classes=classes)

@@ -22,7 +22,7 @@ from gpu_equity.cards import Masks, masks_of
 from gpu_equity.control import checkpoint
 from gpu_equity.games import Game
 from gpu_equity.ranges.dialects.lists import RANK_CODES
-from gpu_equity.ranges.dialects.scanner import NUMBER, Scanner
+from gpu_equity.ranges.dialects.parser import NUMBER, Parser
 from gpu_equity.ranges.search import spans_of_lines
 from gpu_equity.ranges.tree import Listed, Weights, listed
 from gpu_equity_client.blocks import joined
@@ -95,16 +95,14 @@ def _read_classes(names: Sequence[str], game: Game, size: int) -> tuple[Masks, i
     return masks, 0, ""
 
 
-class MonkerParser(Scanner):
+class MonkerParser(Parser):
     """Reads ``monker``."""
 
-    name = "monker"
-
     def whole(self) -> Listed:
-        masks, weights, _ = self.table()
+        masks, weights, _ = self.columns()
         return listed(masks, weights, classes=True)
 
-    def table(self) -> tuple[Masks, Weights, NDArray[np.float64]]:
+    def columns(self) -> tuple[Masks, Weights, NDArray[np.float64]]:
         """A hand of each class, its weight, and its EV, which is NaN where the file has none."""
         blocks = [self._block([], 0)]
         lines: list[str] = []

@@ -26,9 +26,9 @@ import numpy as np
 
 from gpu_equity.ranges.bounds import check_terms
 from gpu_equity.ranges.dialects.lists import take_run
-from gpu_equity.ranges.dialects.scanner import SUIT_OF
-from gpu_equity.ranges.dialects.variables import VariableScanner
-from gpu_equity.ranges.dialects.written import Card, Cards, rank_span
+from gpu_equity.ranges.dialects.parser import SUIT_OF
+from gpu_equity.ranges.dialects.patterns import Card, Cards, rank_span
+from gpu_equity.ranges.dialects.variables import VariableParser
 from gpu_equity.ranges.tree import (
     ALL_RANKS,
     ALL_SUITS,
@@ -70,20 +70,18 @@ def _macro_text(match: re.Match[str]) -> str:
     return f"(*{text})" if text[0] in ":!" and before in "(,;:!\n" else text
 
 
-class PptParser(VariableScanner):
+class PptParser(VariableParser):
     """Reads ``ppt``."""
 
-    name = "ppt"
-
     def parse(self) -> Tree:
-        if not self.guessing:
+        if not self.strict:
             self.rank_variables = "BEFGILMNOPRUV"
         self.rewrite(self.source.edited(_MACRO, _macro_text))
         return super().parse()
 
     def whole(self) -> Tree:
         parts = self._or()
-        if len(parts) == 1 and parts[0].weight and not parts[0].tables:
+        if len(parts) == 1 and parts[0].weight and not parts[0].weight_lists:
             return parts[0].node
         return Weighted(tuple(parts), "largest")
 
@@ -111,7 +109,11 @@ class PptParser(VariableScanner):
 
     def _checked(self, part: Part) -> Part:
         checkpoint()
-        peaks = (float(table.weights.max()) for table in part.tables if table.weights is not None)
+        peaks = (
+            float(hand_list.weights.max())
+            for hand_list in part.weight_lists
+            if hand_list.weights is not None
+        )
         if not math.isfinite(part.weight * math.prod(peaks)):
             raise self.error("the weight is too large")
         return part
@@ -213,7 +215,7 @@ def _overlap(parts: tuple[Part, ...]) -> Part:
     return Part(
         intersection([part.node for part in parts]),
         math.prod(part.weight for part in parts),
-        tuple(table for part in parts for table in part.tables),
+        tuple(hand_list for part in parts for hand_list in part.weight_lists),
     )
 
 
@@ -221,13 +223,13 @@ def _held(parts: list[Part]) -> Node:
     """The hands to which ``parts`` give any weight."""
     nodes = []
     for part in parts:
-        tables = [
-            Listed(selected(table.masks, table.weights > 0), None, table.classes)
-            for table in part.tables
-            if table.weights is not None
+        weight_lists = [
+            Listed(selected(hand_list.masks, hand_list.weights > 0), None, hand_list.classes)
+            for hand_list in part.weight_lists
+            if hand_list.weights is not None
         ]
         if part.weight:
-            nodes.append(intersection([part.node, *tables]))
+            nodes.append(intersection([part.node, *weight_lists]))
     return union(nodes)
 
 
@@ -235,24 +237,28 @@ def _gathered(parts: list[Part]) -> list[Part]:
     """The same range in fewer parts: one for each weight, and one for each kind of list."""
     if len(parts) == 1:
         return parts
-    if all(part.weight == parts[0].weight and not part.tables for part in parts):
+    if all(part.weight == parts[0].weight and not part.weight_lists for part in parts):
         return [Part(union([part.node for part in parts]), parts[0].weight)]
     by_weight: dict[float, list[Node]] = {}
     lists: dict[bool, list[Listed]] = {}
     gathered = []
     for part in parts:
         checkpoint()
-        node, weight, tables = part
-        if isinstance(node, Listed) and tables in ((), (node,)):
-            own = node.weights if tables and node.weights is not None else np.ones(len(node.masks))
+        node, weight, weight_lists = part
+        if isinstance(node, Listed) and weight_lists in ((), (node,)):
+            own = (
+                node.weights
+                if weight_lists and node.weights is not None
+                else np.ones(len(node.masks))
+            )
             lists.setdefault(node.classes, []).append(Listed(node.masks, weight * own))
-        elif tables:
+        elif weight_lists:
             gathered.append(part)
         else:
             by_weight.setdefault(weight, []).append(node)
-    for classes, tables_of_kind in lists.items():
-        masks = joined([table.masks for table in tables_of_kind])
-        weights = joined([t.weights for t in tables_of_kind if t.weights is not None])
-        table = listed(masks, weights, classes=classes)
-        gathered.append(Part(table, 1.0, (table,)))
+    for classes, of_kind in lists.items():
+        masks = joined([hand_list.masks for hand_list in of_kind])
+        weights = joined([t.weights for t in of_kind if t.weights is not None])
+        hand_list = listed(masks, weights, classes=classes)
+        gathered.append(Part(hand_list, 1.0, (hand_list,)))
     return gathered + [Part(union(nodes), weight) for weight, nodes in by_weight.items()]

@@ -18,8 +18,8 @@ from collections.abc import Callable
 from functools import partial
 
 from gpu_equity.ranges.dialects.lists import take_run
-from gpu_equity.ranges.dialects.scanner import RANK, RANK_OF, SUIT_OF
-from gpu_equity.ranges.dialects.written import OUTSIDE, RANK_CLASSES, Card, Cards, PatternScanner
+from gpu_equity.ranges.dialects.parser import RANK, RANK_OF, SUIT_OF
+from gpu_equity.ranges.dialects.patterns import OUTSIDE, RANK_CLASSES, Card, Cards, PatternParser
 from gpu_equity.ranges.tree import (
     EVERYTHING,
     Node,
@@ -38,12 +38,9 @@ _CARD = re.compile(rf"{RANK}|[{''.join(RANK_CLASSES)}*]")
 _DECIMAL_COMMA = re.compile(r",[0-9]++(?= *+(?:[;\n]|\Z)| ++[^-+=,|&!{])")
 
 
-class SliceParser(PatternScanner):
+class SliceParser(PatternParser):
     """Reads ``slice``."""
 
-    name = "slice"
-    lower_case_classes = False
-    """Whether a class letter was in lower case, as the variables of other dialects are."""
     _brackets = 0
 
     def whole(self) -> Tree:
@@ -157,7 +154,8 @@ class SliceParser(PatternScanner):
             return Card().ranked(RANK_OF[match[0]])
         if match[0] == "*":
             return Card()
-        self.lower_case_classes |= self.source.original[self.source.origin(match.start())].islower()
+        # In lower case, a class letter is more likely a variable of another dialect.
+        self.unlikely |= self.source.original[self.source.origin(match.start())].islower()
         return Card(RANK_CLASSES[match[0]])
 
 

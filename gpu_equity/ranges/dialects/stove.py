@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpu_equity.cards import subsets
-from gpu_equity.ranges.dialects.scanner import NUMBER, RANK, RANK_OF, SUIT_OF, Scanner
+from gpu_equity.ranges.dialects.parser import NUMBER, RANK, RANK_OF, SUIT_OF, Parser
 from gpu_equity.ranges.search import find
 from gpu_equity.ranges.tree import EVERYTHING, Listed, Node, Part, Tree, Weighted
 from gpu_equity_client.cards import RANKS, card_name
@@ -48,14 +48,10 @@ class _Hand(NamedTuple):
     """Empty for any, ``S``, ``O``, or the high card's suit and the low card's."""
 
 
-class StoveParser(Scanner):
+class StoveParser(Parser):
     """Reads ``stove``."""
 
-    name = "stove"
-
     def whole(self) -> Tree:
-        if self.size != 2:
-            raise self.error(f"the stove syntax names two cards, and these hands have {self.size}")
         if (numbers := self._numbers()) is not None:
             return numbers
         self._parts: list[Part] = []
@@ -164,8 +160,8 @@ class StoveParser(Scanner):
         if self._named:
             masks = sorted(self._named)
             weights = np.array([self._named[mask] for mask in masks])
-            table = Listed(np.array(masks, np.uint64), weights)
-            self._parts.append(Part(table, 1.0, (table,)))
+            hand_list = Listed(np.array(masks, np.uint64), weights)
+            self._parts.append(Part(hand_list, 1.0, (hand_list,)))
             self._named = {}
 
     def _masks(self) -> list[int]:

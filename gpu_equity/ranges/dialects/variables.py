@@ -13,8 +13,8 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from gpu_equity.ranges.dialects.scanner import RANK, RANK_OF, SUIT_OF
-from gpu_equity.ranges.dialects.written import RANK_CLASSES, Card, Cards, PatternScanner
+from gpu_equity.ranges.dialects.parser import RANK, RANK_OF, SUIT_OF
+from gpu_equity.ranges.dialects.patterns import RANK_CLASSES, Card, Cards, PatternParser
 from gpu_equity.ranges.tree import Node
 from gpu_equity_client.errors import RangeError
 
@@ -24,7 +24,7 @@ _RANK = re.compile(RANK)
 _STOVE_WEIGHT = re.compile(r"(?<=:) *(?:[01](?![0-9])|\.[0-9])")
 
 
-class VariableScanner(PatternScanner):
+class VariableParser(PatternParser):
     """A parser whose patterns have variables."""
 
     rank_variables = "RONG"

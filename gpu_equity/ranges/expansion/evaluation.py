@@ -9,17 +9,18 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity.cache import lazy
 from gpu_equity.cards import Masks, mask_of
 from gpu_equity.games import Game
 from gpu_equity.ranges.board.draws import DRAWS, Draws
 from gpu_equity.ranges.board.made import MadeHands
 from gpu_equity.ranges.bounds import Budget
 from gpu_equity.ranges.classes import classes_of
-from gpu_equity.ranges.expansion.matching import of_shape, paint
-from gpu_equity.ranges.expansion.strategy import StrategyTable
+from gpu_equity.ranges.expansion.matching import add_matches, of_shape
+from gpu_equity.ranges.expansion.strategy import CheckedStrategy
 from gpu_equity.ranges.grid import Grid, HandSet, grid_of
-from gpu_equity.ranges.lazy import lazy
-from gpu_equity.ranges.orders import Order, shipped_order
+from gpu_equity.ranges.orders.order import Order
+from gpu_equity.ranges.orders.shipped import shipped_order
 from gpu_equity.ranges.tree import (
     EVERYTHING,
     Holding,
@@ -53,7 +54,7 @@ _HAND_WORK = 40  # to list, locate or weigh one hand
 
 
 @dataclass(frozen=True)
-class Situation:
+class Context:
     """Everything but the text that decides what a range holds."""
 
     game: Game
@@ -62,7 +63,7 @@ class Situation:
     dead: tuple[int, ...] = ()
     order: Callable[[], Order] | None = None
     """Loads the order that the caller chose, if any."""
-    strategy: StrategyTable | None = None
+    strategy: CheckedStrategy | None = None
     pot: float | None = None
     equities: Callable[[Masks], Equities] | None = None
     """Computes the equities of some hands, for ``eq``."""
@@ -79,8 +80,8 @@ class Evaluation:
     Its errors carry a position in the parser's text, and no text.
     """
 
-    def __init__(self, situation: Situation) -> None:
-        self.situation = situation
+    def __init__(self, context: Context) -> None:
+        self.context = context
         self.warnings: dict[EquityWarning, None] = {}
         self._budget = Budget()
         self._tree: Tree = EVERYTHING
@@ -99,10 +100,10 @@ class Evaluation:
             tree = Weighted((Part(Listed(held, None, classes=True), 1.0, (tree,)),), "largest")
         if not isinstance(tree, Weighted):
             return self._masks(self._hands(tree)), None
-        if len(tree.parts) == 1 and tree.parts[0].tables == (tree.parts[0].node,):
-            [(_, weight, [table])] = tree.parts
-            if not table.classes and table.weights is not None:
-                return table.masks, weight * table.weights
+        if len(tree.parts) == 1 and tree.parts[0].weight_lists == (tree.parts[0].node,):
+            [(_, weight, [hand_list])] = tree.parts
+            if not hand_list.classes and hand_list.weights is not None:
+                return hand_list.masks, weight * hand_list.weights
         return self._weigh(tree)
 
     def hands(self, tree: Tree) -> HandSet:
@@ -112,14 +113,14 @@ class Evaluation:
 
     def unblocked(self, hands: HandSet) -> HandSet:
         """Remove, in place, the hands that hold a board or dead card."""
-        if self.situation.blocked:
+        if self.context.blocked:
             hands &= self._free
         return hands
 
     @lazy
     def grid(self) -> Grid:
         """The layout of this expansion's sets."""
-        return grid_of(self.situation.size, self.situation.game.lowest_rank)
+        return grid_of(self.context.size, self.context.game.lowest_rank)
 
     # Weights
 
@@ -127,10 +128,10 @@ class Evaluation:
         """List the union first, then visit each part again, so that one is held at a time."""
         self._budget.require(4 * sum(passes(part.node) for part in tree.parts) * self._pass_work)
         everyone, work = self.grid.nothing(), 0
-        for part in self._budget.paced(tree.parts):
+        for part in self._budget.each(tree.parts):
             hands = self._hands(part.node)
             everyone |= hands
-            work += self.grid.count(hands) * _HAND_WORK * (2 + 2 * len(part.tables))
+            work += self.grid.count(hands) * _HAND_WORK * (2 + 2 * len(part.weight_lists))
             self._budget.require(work)
         masks = self._masks(everyone)
         weights = np.zeros(len(masks))
@@ -147,7 +148,7 @@ class Evaluation:
 
     def _apply(self, part: Part, own: Masks, rule: str, masks: Masks, weights: Weights) -> None:
         """Enter the weights of a part's ``own`` hands among those of all ``masks``."""
-        lookups = [self._lookup(table) for table in part.tables]
+        lookups = [self._lookup(hand_list) for hand_list in part.weight_lists]
         self._budget.spend(len(own) * _HAND_WORK * (1 + 2 * len(lookups)))
         for chunk in chunks(len(own)):
             at = chunk if own is masks else _places(masks, own[chunk])
@@ -161,14 +162,14 @@ class Evaluation:
             else:
                 weights[at] += values
 
-    def _lookup(self, table: Listed) -> Callable[[Masks], Weights]:
+    def _lookup(self, hand_list: Listed) -> Callable[[Masks], Weights]:
         """A function from ascending hands of a list to their weights."""
-        weights = np.ones(len(table.masks)) if table.weights is None else table.weights
-        if not table.classes:
-            return lambda masks: weights[_places(table.masks, masks)]
+        weights = np.ones(len(hand_list.masks)) if hand_list.weights is None else hand_list.weights
+        if not hand_list.classes:
+            return lambda masks: weights[_places(hand_list.masks, masks)]
         classes = classes_of(self.grid)
         by_class = np.zeros(classes.count)
-        np.maximum.at(by_class, classes.numbers(table.masks), weights)
+        np.maximum.at(by_class, classes.numbers(hand_list.masks), weights)
         return lambda masks: by_class[classes.numbers(masks)]
 
     def _masks(self, hands: HandSet) -> Masks:
@@ -184,14 +185,14 @@ class Evaluation:
     @lazy
     def _free(self) -> HandSet:
         ranks_by_suit = [0] * 4
-        for card in (*self.situation.board, *self.situation.dead):
+        for card in (*self.context.board, *self.context.dead):
             ranks_by_suit[card & 3] |= 1 << (card >> 2)
         patterns = [Pattern((Slot(ranks, 1 << suit),)) for suit, ranks in enumerate(ranks_by_suit)]
-        return ~paint(self.grid, patterns, self.grid.nothing(), self._budget)
+        return ~add_matches(self.grid, patterns, self.grid.nothing(), self._budget)
 
     def _hands(self, node: Node) -> HandSet:
         self._budget.require(passes(node) * self._pass_work)
-        return self.grid.tidy(self._select(node))
+        return self.grid.clear_invalid(self._select(node))
 
     def _select(self, node: Node) -> HandSet:
         """A new set, not yet tidy."""
@@ -199,7 +200,7 @@ class Evaluation:
         if isinstance(node, Operation):
             return self._operate(node)
         if isinstance(node, Pattern):
-            return paint(self.grid, [node], self.grid.nothing(), self._budget)
+            return add_matches(self.grid, [node], self.grid.nothing(), self._budget)
         if isinstance(node, Shape):
             return of_shape(self.grid, node.name)
         if isinstance(node, Listed):
@@ -225,25 +226,25 @@ class Evaluation:
             return np.invert(hands, out=hands)
         if operation.operator == "and":
             hands = self._select(operands[0])
-            for operand in self._budget.paced(operands[1:]):
+            for operand in self._budget.each(operands[1:]):
                 hands &= self._select(operand)
             return hands
         others = [node for node in operands if not isinstance(node, Pattern)]
         hands = self._select(others[0]) if others else self.grid.nothing()
-        for operand in self._budget.paced(others[1:]):
+        for operand in self._budget.each(others[1:]):
             hands |= self._select(operand)
         patterns = [node for node in operands if isinstance(node, Pattern)]
-        return paint(self.grid, patterns, hands, self._budget)
+        return add_matches(self.grid, patterns, hands, self._budget)
 
     def _look_up(self, node: Top | Holding | Strength | Value) -> HandSet:
-        game, size = self.situation.game, self.situation.size
+        game, size = self.context.game, self.context.size
         if size != game.hole:
             raise RangeError(f"this term describes hands of {game.hole} cards, not {size}")
         if isinstance(node, Top):
             return self._top(node)
         if isinstance(node, Value):
             return self._value(node)
-        if len(self.situation.board) < 3:
+        if len(self.context.board) < 3:
             raise RangeError("made hands, draws and comparisons need a board of 3 to 5 known cards")
         if isinstance(node, Strength):
             return self._made.compared_with(node.ranks, node.at_least)
@@ -252,11 +253,9 @@ class Evaluation:
         return self._made.of_class(node.name, node.tier, node.or_better)
 
     def _top(self, node: Top) -> HandSet:
-        chosen = self.situation.order
+        chosen = self.context.order
         order = (
-            chosen()
-            if chosen and not node.fixed
-            else shipped_order(self.situation.game, node.order)
+            chosen() if chosen and not node.fixed else shipped_order(self.context.game, node.order)
         )
         self.warnings.update(dict.fromkeys(order.warnings))
         numbers = order.ranking[order.top(node.low) : order.top(node.high)]
@@ -267,24 +266,23 @@ class Evaluation:
             masks, equity = self._equities or self._compute_equities()
             self._budget.spend(len(masks) * 2 * _HAND_WORK)
             return self.grid.of_masks(masks[(equity >= node.bound) == node.at_least])
-        if (strategy := self.situation.strategy) is None:
+        if (strategy := self.context.strategy) is None:
             raise RangeError(f"{node.quantity} reads a strategy, and none was given: pass strategy")
         self._budget.spend(strategy.cells * 5)
-        return strategy.select(self.grid, node, self.situation.pot)
+        return strategy.select(self.grid, node, self.context.pot)
 
     @lazy
     def _made(self) -> MadeHands:
-        return MadeHands(self.grid, self.situation.game, self.situation.board)
+        return MadeHands(self.grid, self.context.game, self.context.board)
 
     @lazy
     def _draws(self) -> Draws:
-        return Draws(self.grid, self.situation.game, self.situation.board, self.situation.dead)
+        return Draws(self.grid, self.context.game, self.context.board, self.context.dead)
 
     def _compute_equities(self) -> Equities:
-        if self.situation.equities is None:
-            raise RangeError("eq needs an engine to compute equities")
-        hands = self.unblocked(self.grid.tidy(self._filtered(support(self._tree))))
-        self._equities = self.situation.equities(self._masks(hands))
+        assert self.context.equities is not None
+        hands = self.unblocked(self.grid.clear_invalid(self._filtered(support(self._tree))))
+        self._equities = self.context.equities(self._masks(hands))
         return self._equities
 
     def _filtered(self, node: Node) -> HandSet:
@@ -294,10 +292,10 @@ class Evaluation:
         filters = [operand for operand in node.operands if _reads_equity(operand)]
         first, *others = sorted(filters, key=passes, reverse=True)
         hands = self._filtered(first)
-        for operand in self._budget.paced(others):
+        for operand in self._budget.each(others):
             hands |= self._filtered(operand)
         if node.operator == "and":
-            for operand in self._budget.paced(node.operands):
+            for operand in self._budget.each(node.operands):
                 if not _reads_equity(operand):
                     hands &= self._select(operand)
         return hands

@@ -1,4 +1,4 @@
-"""The way in: from text or arrays to a cached ``Range``."""
+"""The entry point: from text or arrays to a cached ``Range``."""
 
 from __future__ import annotations
 
@@ -6,17 +6,24 @@ import math
 import numbers
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from gpu_equity.cache import ByteCache, CacheStats
 from gpu_equity.cards import Masks
 from gpu_equity.games import Game
-from gpu_equity.ranges.dialects.auto import Reading, check_syntax, read
+from gpu_equity.ranges.dialects.auto import (
+    ParsedRange,
+    check_board_syntax,
+    check_syntax,
+    parse_range,
+)
 from gpu_equity.ranges.expansion.arrays import digest, hand_masks, split_arrays
-from gpu_equity.ranges.expansion.evaluation import Equities, Situation
-from gpu_equity.ranges.expansion.outcome import Expanded, dispute_warning, evaluate, finish
-from gpu_equity.ranges.expansion.strategy import StrategyTable
-from gpu_equity.ranges.orders import ORDER_NAMES, Order, ordering_key, read_order, shipped_order
+from gpu_equity.ranges.expansion.evaluation import Context, Equities
+from gpu_equity.ranges.expansion.result import Expanded, ambiguity_warning, build_range, evaluate
+from gpu_equity.ranges.expansion.strategy import CheckedStrategy
+from gpu_equity.ranges.orders.custom import ordering_key, read_order
+from gpu_equity.ranges.orders.order import Order
+from gpu_equity.ranges.orders.shipped import ORDER_NAMES, shipped_order
 from gpu_equity.ranges.range import Range
 from gpu_equity.ranges.tree import listed
 from gpu_equity_client.errors import InvalidInputError, RangeError
@@ -25,15 +32,47 @@ from gpu_equity_client.inputs import OrderingInput, RangeInput, Strategy, as_int
 HandEquity: TypeAlias = Callable[
     [Game, tuple[int, ...], tuple[int, ...], Range], Equities | Callable[[Masks], Equities]
 ]
-"""From a game, a board, dead cards and an opposing range to every hand and its equity, or to a
-function that computes them for just the hands that a text filters."""
+"""Takes a game, a board, dead cards and an opposing range. Returns every hand and its equity, or a
+function that computes the equities of just the hands that it is given."""
 
+# Estimates, for the cache's accounting.
 _KEY_BYTES = 400
 _TERM_BYTES = 600
 
 
+class _Options(NamedTuple):
+    """The checked arguments of `Expander.expand` that only some texts use."""
+
+    ordering: str | None = None
+    strategy: CheckedStrategy | None = None
+    pot: float | None = None
+    versus: RangeInput | None = None
+
+    def key(self, game: Game) -> Hashable:
+        ordering, strategy, pot, versus = self
+        if not (versus is None or isinstance(versus, str)):
+            return (
+                ordering,
+                strategy and strategy.key,
+                pot,
+                digest(*split_arrays(versus, game.hole)),
+            )
+        return ordering, strategy and strategy.key, pot, versus
+
+    @property
+    def key_bytes(self) -> int:
+        """The size of the texts that the key keeps alive."""
+        texts = sum(value.__sizeof__() for value in self if isinstance(value, str))
+        return texts + (self.strategy.key_bytes if self.strategy else 0)
+
+
+_NO_OPTIONS = _Options()
+
+
 class Expander:
-    """Expands ranges, and keeps the results up to a number of bytes. Any thread may call it.
+    """Expands ranges, and caches up to ``cache_bytes`` of results. Any thread may call it.
+
+    ``hand_equity`` serves the ``eq`` filter, which is an error without it.
 
     >>> from gpu_equity.games import get_game
     >>> Expander().expand("AA**{ds}", game=get_game("plo4"))
@@ -45,7 +84,7 @@ class Expander:
         self._hand_equity = hand_equity
 
     def stats(self) -> CacheStats:
-        """The cache's size, and how many calls it did and did not answer."""
+        """The cache's size, and its hits and misses."""
         return self._cache.stats()
 
     def expand(
@@ -64,111 +103,120 @@ class Expander:
     ) -> Range:
         """The combos of a range that avoid the board and the dead cards.
 
-        ``size`` is the cards a combo, if not the game's. ``ordering`` serves percentages,
-        ``strategy`` and ``pot`` the value filters, and ``versus`` is the opponent of ``eq``.
+        Args:
+            source: Text, cards [n, size], or a pair of such cards and weights [n].
+            game: Gives the deck and the rules.
+            syntax: One of ``SYNTAXES``.
+            board: The known board, as card numbers.
+            dead: Other cards that no combo may hold.
+            size: Cards per combo, if not the game's.
+            ordering: The order that percentages are cut from: a name, or classes, best first.
+            strategy: What the value filters, such as ``ev>0``, read.
+            pot: The pot, for ``evdiff%``.
+            versus: The opponent's range, for ``eq``.
+
+        Raises:
+            RangeError: The range is malformed or empty.
+            CardError: A card comes twice, or is not in the deck.
+            LimitError: The range exceeds one of the limits in ``bounds``.
         """
         size = game.hole if size is None else as_integer(size, "size", 1, 6)
         if not isinstance(syntax, str):
             check_syntax(syntax)
-        if not isinstance(source, str):
-            return self._expand_arrays(source, Situation(game, size, board, dead), syntax)
-        table = None
-        options: Hashable = None
-        if not (ordering is None and strategy is None and versus is None):
-            ordering = ordering_key(ordering)
-            table = None if strategy is None else StrategyTable(strategy, game)
-            pot = None if table is None else _checked_pot(pot)
-            options = (ordering, table and table.key, pot, _versus_key(versus, game))
-        key = (source, game, syntax, size, options, board, dead)
-        found: Range | None = self._cache.get(key, True)
-        if found is not None:
-            return found
-
-        order = ordering if isinstance(ordering, str) else None
-        opponent = partial(
-            self.expand,
-            game=game,
-            board=board,
-            dead=dead,
-            ordering=order,
-            strategy=strategy,
-            pot=pot,
-        )
-        situation = Situation(
-            game,
-            size,
-            board,
-            dead,
-            None if order is None else partial(self._order, order, game),
-            table,
-            pot,
-            partial(self._equities, game, board, dead, opponent, versus)
-            if self._hand_equity
-            else None,
-        )
-        # A key keeps its texts alive.
-        texts = (source, order, versus)
-        key_bytes = _KEY_BYTES + sum(text.__sizeof__() for text in texts if isinstance(text, str))
-        key_bytes += table.key_bytes if table else 0
-        expanded = self._expand_text(source, syntax, situation, key[:5], key_bytes)
-        kept: Range = self._cache.put(key, expanded, expanded.nbytes + key_bytes)
-        return kept
+        options = _NO_OPTIONS
+        if isinstance(source, str) and not (
+            ordering is None and strategy is None and versus is None
+        ):
+            order = ordering_key(ordering)
+            checked = None if strategy is None else CheckedStrategy(strategy, game)
+            options = _Options(order, checked, _checked_pot(pot) if checked else None, versus)
+        return self._expand(source, syntax, game, size, board, dead, options)
 
     def expand_boards(
         self, text: str, *, game: Game, dead: tuple[int, ...] = (), syntax: str = "auto"
     ) -> Range:
-        """A range of boards. Its size is that of its longest pattern, from 3 to 5."""
-        if check_syntax(syntax) in ("stove", "monker"):
-            raise InvalidInputError("a range of boards is written in slice, filter or ppt")
+        """A range of boards, of as many cards as its longest pattern: 3 to 5. See `expand`."""
+        check_board_syntax(syntax)
         try:
-            size = max(3, self._reading(text, syntax, game, 5).longest)
+            size = max(3, self._parse(text, syntax, game, 5).longest)
         except RangeError as error:
             error.cause = f"in the board: {error.cause}"
             raise
         return self.expand(text, game=game, syntax=syntax, dead=dead, size=size)
 
-    def _expand_arrays(self, source: RangeInput, situation: Situation, syntax: str) -> Range:
+    def _expand(
+        self,
+        source: RangeInput,
+        syntax: str,
+        game: Game,
+        size: int,
+        board: tuple[int, ...],
+        dead: tuple[int, ...],
+        options: _Options,
+    ) -> Range:
+        if not isinstance(source, str):
+            return self._expand_arrays(source, syntax, Context(game, size, board, dead))
+        any_board = (
+            source,
+            game,
+            syntax,
+            size,
+            None if options is _NO_OPTIONS else options.key(game),
+        )
+        key = (any_board, board, dead)
+        found: Range | None = self._cache.get(key, True)
+        if found is not None:
+            return found
+
+        ordering, strategy, pot, _ = options
+        order = None if ordering is None else partial(self._order, ordering, game)
+        equities = partial(self._equities, game, board, dead, options)
+        context = Context(game, size, board, dead, order, strategy, pot, equities)
+        key_bytes = _KEY_BYTES + source.__sizeof__() + options.key_bytes
+        found = self._expand_text(source, syntax, context, any_board, key_bytes)
+        return self._cache.put(key, found, found.nbytes + key_bytes)
+
+    def _expand_arrays(self, source: RangeInput, syntax: str, context: Context) -> Range:
         if syntax != "arrays":
             check_syntax(syntax)
-        cards, weights = split_arrays(source, situation.size)
-        key = (digest(cards, weights), situation.game, situation.board, situation.dead)
+        cards, weights = split_arrays(source, context.size)
+        key = (digest(cards, weights), context.game, context.board, context.dead)
         found: Range | None = self._cache.get(key, True)
-        if found is None:
-            table = listed(hand_masks(cards, situation.game, "the range"), weights)
-            made = finish(Expanded(table.masks, table.weights, "arrays", (), False), situation)
-            found = self._cache.put(key, made, made.nbytes + _KEY_BYTES)
-        assert found is not None
-        return found
+        if found is not None:
+            return found
+        hands = listed(hand_masks(cards, context.game, "the range"), weights)
+        found = build_range(Expanded(hands.masks, hands.weights, "arrays", (), False), context)
+        return self._cache.put(key, found, found.nbytes + _KEY_BYTES)
 
     def _expand_text(
-        self, text: str, syntax: str, situation: Situation, any_board: Hashable, key_bytes: int
+        self, text: str, syntax: str, context: Context, any_board: Hashable, key_bytes: int
     ) -> Range:
-        """``any_board`` is the key under which the work is kept for other boards."""
-        reading = partial(self._reading, text, syntax, situation.game, situation.size)
+        """``any_board`` is the cache key for the part of the work that other boards can reuse."""
+        parse = partial(self._parse, text, syntax, context.game, context.size)
         expanded: Expanded | None = self._cache.get(any_board)
         if expanded is None:
-            expanded = evaluate(first := reading(), situation)
+            expanded = evaluate(first := parse(), context)
             if not first.reads_board:
                 arrays = (expanded.masks, expanded.weights)
                 nbytes = sum(array.nbytes for array in arrays if array is not None)
                 self._cache.put(any_board, expanded, nbytes + key_bytes)
-        if expanded.disputed:
-            dispute = dispute_warning(reading(), situation)
-            expanded = expanded._replace(warnings=expanded.warnings + dispute)
-        return finish(expanded, situation, text)
+        if expanded.ambiguous:
+            warning = ambiguity_warning(parse(), context)
+            expanded = expanded._replace(warnings=expanded.warnings + warning)
+        return build_range(expanded, context, text)
 
-    def _reading(self, text: str, syntax: str, game: Game, size: int) -> Reading:
-        key = ("reading", text, game, syntax, size)
-        reading: Reading | None = self._cache.get(key)
-        if reading is None:
-            reading = read(text, syntax, game, size)
-            # No listed hand takes less than a character for every four bytes of its arrays.
+    def _parse(self, text: str, syntax: str, game: Game, size: int) -> ParsedRange:
+        key = ("parsed", text, game, syntax, size)
+        parsed: ParsedRange | None = self._cache.get(key)
+        if parsed is None:
+            parsed = parse_range(text, syntax, game, size)
+            # An upper bound: listed hands take at most four bytes per character of text.
             nbytes = sum(
                 _KEY_BYTES + 8 * len(text) + _TERM_BYTES * each.terms
-                for each in (reading, *reading.rivals)
+                for each in (parsed, *parsed.alternatives)
             )
-            self._cache.put(key, reading, nbytes)
-        return reading
+            self._cache.put(key, parsed, nbytes)
+        return parsed
 
     def _order(self, ordering: str, game: Game) -> Order:
         if ordering in ORDER_NAMES:
@@ -185,18 +233,22 @@ class Expander:
         game: Game,
         board: tuple[int, ...],
         dead: tuple[int, ...],
-        expand: Callable[[RangeInput], Range],
-        versus: RangeInput | None,
+        options: _Options,
         hands: Masks,
     ) -> Equities:
-        assert self._hand_equity is not None
+        if self._hand_equity is None:
+            raise RangeError("eq needs an engine to compute equities")
+        versus = "random" if options.versus is None else options.versus
+        options = options._replace(versus=None)
         try:
-            opponent = expand("random" if versus is None else versus)
+            opponent = self._expand(versus, "auto", game, game.hole, board, dead, options)
         except InvalidInputError as error:
             error.cause = f"in versus: {error.cause}"
             raise
-        # Only the same hands may reuse figures, or a text's meaning would depend on earlier calls.
-        key = ("equities", game, board, dead, _versus_key_of(opponent), digest(hands, None))
+        opponent_key = None if opponent.everything else digest(opponent.masks, opponent.weights)
+        # Sampled equities depend on the set of hands. Without it in the key, a text's meaning
+        # would depend on earlier calls.
+        key = ("equities", game, board, dead, opponent_key, digest(hands, None))
         found: Equities | None = self._cache.get(key)
         if found is None:
             answer = self._hand_equity(game, board, dead, opponent)
@@ -211,13 +263,3 @@ def _checked_pot(pot: object) -> float | None:
     if not (isinstance(pot, numbers.Real) and 0 <= float(pot) < math.inf):
         raise InvalidInputError(f"pot must be a number of chips, not {pot!r:.40}")
     return float(pot)
-
-
-def _versus_key(versus: RangeInput | None, game: Game) -> Hashable:
-    if versus is None or isinstance(versus, str):
-        return versus
-    return digest(*split_arrays(versus, game.hole))
-
-
-def _versus_key_of(opponent: Range) -> Hashable:
-    return None if opponent.everything else digest(opponent.masks, opponent.weights)

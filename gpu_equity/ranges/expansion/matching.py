@@ -52,10 +52,10 @@ def _axes(grid: Grid) -> tuple[_Axis, _Axis]:
     return _Axis(grid.ranks), _Axis(grid.suits)
 
 
-def paint(grid: Grid, patterns: Sequence[Pattern], hands: HandSet, budget: Budget) -> HandSet:
+def add_matches(grid: Grid, patterns: Sequence[Pattern], hands: HandSet, budget: Budget) -> HandSet:
     """Add to ``hands``, in place, those that fit any of ``patterns``."""
     rows_by_columns: defaultdict[int, int] = defaultdict(int)
-    for pattern in budget.paced(patterns):
+    for pattern in budget.each(patterns):
         steps = _place(grid, pattern, rows_by_columns)
         budget.spend(_RECTANGLE_WORK + steps * (_STEP_WORK + grid.shape[0] // 8))
     columns_by_rows: defaultdict[int, int] = defaultdict(int)
@@ -80,10 +80,10 @@ def _place(grid: Grid, pattern: Pattern, rectangles: defaultdict[int, int]) -> i
         rows_at, columns_at = by_rank.having(ranks), by_suit.having(suits)
         rank_links = [link for link in pattern.rank_links if link.second == index]
         suit_links = [link for link in pattern.suit_links if link.second == index]
-        twin = index > 0 and _interchangeable(pattern, index)
+        same_as_previous = index > 0 and _interchangeable(pattern, index)
         longer = []
         for taken, rows_before, columns_before in placements:
-            for position in range(taken[-1] + 1 if twin else 0, grid.size):
+            for position in range(taken[-1] + 1 if same_as_previous else 0, grid.size):
                 if position in taken or not (rows := rows_before & rows_at[position]):
                     continue
                 columns = columns_before & columns_at[position]

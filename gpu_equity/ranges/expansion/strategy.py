@@ -9,25 +9,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity.cache import lazy
 from gpu_equity.games import Game
-from gpu_equity.ranges.classes import classes_of
+from gpu_equity.ranges.classes import classes_of, game_classes
 from gpu_equity.ranges.dialects.monker import MonkerParser
 from gpu_equity.ranges.expansion.arrays import as_figures, as_weights, digest, hand_masks, hand_rows
-from gpu_equity.ranges.grid import Grid, HandSet, grid_of
-from gpu_equity.ranges.lazy import lazy
-from gpu_equity.ranges.source import Source
+from gpu_equity.ranges.grid import Grid, HandSet
+from gpu_equity.ranges.source import RangeSource
 from gpu_equity.ranges.tree import Value
 from gpu_equity_client.blocks import CHUNK, chunks, selected
 from gpu_equity_client.errors import InvalidInputError, RangeError
 from gpu_equity_client.inputs import Action, Strategy
 
-Figures = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 
 class _Action(NamedTuple):
     kind: str
-    frequency: Figures | None
-    ev: Figures | None
+    frequency: Floats | None
+    ev: Floats | None
     monker: str | None
 
 
@@ -35,9 +35,9 @@ class _Action(NamedTuple):
 class _Columns:
     """One entry for each hand, or for each class. NaN is unknown, and matches nothing."""
 
-    weights: Figures
-    frequencies: list[Figures | None]
-    evs: list[Figures | None]
+    weights: Floats
+    frequencies: list[Floats | None]
+    evs: list[Floats | None]
 
     def of_rows(self, rows: slice) -> _Columns:
         """Some of the entries."""
@@ -47,7 +47,7 @@ class _Columns:
         )
         return _Columns(self.weights[rows], frequencies, evs)
 
-    def column(self, quantity: str, index: int, pot: float | None) -> Figures:
+    def column(self, quantity: str, index: int, pot: float | None) -> Floats:
         """The figure that a filter reads, for one action."""
         if quantity == "count":
             if (frequency := self.frequencies[index]) is None:
@@ -58,20 +58,20 @@ class _Columns:
         others = [self._ev(other) for other in range(len(self.evs)) if other != index]
         if not others:
             raise RangeError("evdiff compares actions, and the strategy has only one")
-        difference: Figures = self._ev(index) - np.fmax.reduce(others)
+        difference: Floats = self._ev(index) - np.fmax.reduce(others)
         if quantity == "evdiff":
             return difference
         if not pot:
             raise RangeError("evdiff% needs the size of the pot: pass pot")
         return difference * 100 / pot
 
-    def _ev(self, index: int) -> Figures:
+    def _ev(self, index: int) -> Floats:
         if (ev := self.evs[index]) is None:
             raise RangeError(f"action {index + 1} of the strategy has no EVs")
         return ev
 
 
-class StrategyTable:
+class CheckedStrategy:
     """A caller's strategy, checked. Its Monker files are read when a filter first needs them."""
 
     def __init__(self, strategy: Strategy, game: Game) -> None:
@@ -167,16 +167,16 @@ class StrategyTable:
                 frequencies = list(np.nan_to_num(shares) / np.where(reach == 0, 1, reach))
         return _Columns(reach if self._weights is None else self._weights, frequencies, evs)
 
-    def _file(self, index: int, text: str) -> tuple[Figures, Figures | None]:
+    def _file(self, index: int, text: str) -> tuple[Floats, Floats | None]:
         game = self._game
         try:
-            masks, weights, evs = MonkerParser(Source.of(text), game, game.hole).table()
+            masks, weights, evs = MonkerParser(RangeSource.of(text), game, game.hole).columns()
         except InvalidInputError as error:
             cause = f"the Monker file of action {index + 1}: {error.cause}"
             raise type(error)(cause, text=error.text, position=error.position) from None
-        classes = classes_of(grid_of(game.hole, game.lowest_rank))
-        table = np.full((2, classes.count), np.nan)
-        table[:, classes.numbers(masks)] = weights, evs
+        classes = game_classes(game)
+        by_class = np.full((2, classes.count), np.nan)
+        by_class[:, classes.numbers(masks)] = weights, evs
         if self._masks is not None:
-            table = table[:, classes.numbers(self._masks)]
-        return table[0], None if np.isnan(table[1]).all() else table[1]
+            by_class = by_class[:, classes.numbers(self._masks)]
+        return by_class[0], None if np.isnan(by_class[1]).all() else by_class[1]

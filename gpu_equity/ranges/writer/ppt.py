@@ -16,8 +16,8 @@ from gpu_equity.cards import Masks, cards_in, cards_of
 from gpu_equity.games import Game
 from gpu_equity.ranges.bounds import check_length
 from gpu_equity.ranges.classes import classes_of
-from gpu_equity.ranges.dialects.auto import read
-from gpu_equity.ranges.expansion.evaluation import Evaluation, Situation
+from gpu_equity.ranges.dialects.auto import parse_range
+from gpu_equity.ranges.expansion.evaluation import Context, Evaluation
 from gpu_equity.ranges.grid import Flags, Grid, HandSet, Indices, grid_of
 from gpu_equity.ranges.tree import Weights
 from gpu_equity_client.blocks import chunks
@@ -42,10 +42,10 @@ def write_ppt(masks: Masks, weights: Weights, game: Game) -> str:
 def _write(masks: Masks, weights: Weights, game: Game, absent: int) -> str:
     size = int(masks[0]).bit_count()
     grid = grid_of(size, game.lowest_rank)
-    evaluation = Evaluation(Situation(game, size, dead=tuple(cards_in(absent))))
-    free = evaluation.unblocked(grid.tidy(~grid.nothing()))
+    evaluation = Evaluation(Context(game, size, dead=tuple(cards_in(absent))))
+    free = evaluation.unblocked(grid.clear_invalid(~grid.nothing()))
     shapes = {
-        shape: evaluation.hands(read(shape, "ppt", game, size).tree) & free
+        shape: evaluation.hands(parse_range(shape, "ppt", game, size).tree) & free
         for shape in _SUIT_SHAPES
         if len(shape) <= size
     }

@@ -6,12 +6,12 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
 from gpu_equity.control import checkpoint
 from gpu_equity.games import Game
 from gpu_equity.ranges.bounds import MAX_NESTING, check_terms
-from gpu_equity.ranges.source import Source
+from gpu_equity.ranges.source import RangeSource
 from gpu_equity.ranges.tree import EVERYTHING, Node, Top, Tree
 from gpu_equity_client.cards import RANKS
 from gpu_equity_client.errors import CardError, RangeError
@@ -36,18 +36,18 @@ _EVERYTHING = re.compile("(?:RANDOM|ANY)(?![A-Z0-9])")
 _PERCENT = re.compile(rf"(?:({DECIMAL}) *+%? *+- *+)?({DECIMAL}) *+%")
 
 
-class Scanner(ABC):
+class Parser(ABC):
     """The base of the parsers. Each reads one text once."""
 
-    name: ClassVar[str]
-
-    def __init__(self, source: Source, game: Game, size: int, *, guessing: bool = False) -> None:
+    def __init__(self, source: RangeSource, game: Game, size: int, *, strict: bool = False) -> None:
         self.source = source
         self.text = source.text
         self.game = game
         self.size = size
-        self.guessing = guessing
+        self.strict = strict
         """Whether ``auto`` is trying this dialect, which must then not forgive typos."""
+        self.unlikely = False
+        """Whether the spelling suggests another dialect, so that ``auto`` should prefer that."""
         self.at = 0
         self.longest = 0
         """The cards in the longest pattern so far."""
@@ -71,7 +71,7 @@ class Scanner(ABC):
             raise self.expected("a comma or the end of the range")
         return tree
 
-    def rewrite(self, source: Source) -> None:
+    def rewrite(self, source: RangeSource) -> None:
         """Go on with an edited text. Only for use before anything is read."""
         self.source, self.text, self.at = source, source.text, 0
 

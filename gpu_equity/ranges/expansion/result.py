@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gpu_equity.cards import Masks, cards_in, mask_of
-from gpu_equity.ranges.dialects.auto import Reading
-from gpu_equity.ranges.expansion.evaluation import Evaluation, Situation
+from gpu_equity.ranges.dialects.auto import ParsedRange
+from gpu_equity.ranges.expansion.evaluation import Context, Evaluation
 from gpu_equity.ranges.grid import Flags
 from gpu_equity.ranges.range import Range
 from gpu_equity.ranges.tree import EVERYTHING, Weights
@@ -29,58 +29,58 @@ class Expanded(NamedTuple):
     weights: Weights | None
     syntax: str
     warnings: tuple[EquityWarning, ...]
-    disputed: bool
+    ambiguous: bool
     """Whether another dialect gives a different set."""
 
 
-def evaluate(reading: Reading, situation: Situation) -> Expanded:
+def evaluate(parsed: ParsedRange, context: Context) -> Expanded:
     """Expand a reading. Errors point into the caller's own text."""
-    evaluation = Evaluation(situation)
+    evaluation = Evaluation(context)
     try:
         masks, weights = (
-            (None, None) if reading.tree is EVERYTHING else evaluation.combos(reading.tree)
+            (None, None) if parsed.tree is EVERYTHING else evaluation.combos(parsed.tree)
         )
     except RangeError as error:
         if error.text is None and error.position is not None:
-            error.text = reading.source.original
-            error.position = reading.source.origin(error.position)
+            error.text = parsed.source.original
+            error.position = parsed.source.origin(error.position)
         raise
-    warnings = (*reading.warnings, *evaluation.warnings)
-    return Expanded(masks, weights, reading.syntax, warnings, bool(reading.rivals))
+    warnings = (*parsed.warnings, *evaluation.warnings)
+    return Expanded(masks, weights, parsed.syntax, warnings, bool(parsed.alternatives))
 
 
-def dispute_warning(reading: Reading, situation: Situation) -> tuple[EquityWarning, ...]:
+def ambiguity_warning(parsed: ParsedRange, context: Context) -> tuple[EquityWarning, ...]:
     """Warn if a dialect that ``auto`` passed over would give other combos."""
-    evaluation = Evaluation(situation)
+    evaluation = Evaluation(context)
     others = []
     with suppress(LimitError):  # a warning is not worth failing the call
-        ours = evaluation.unblocked(evaluation.hands(reading.tree))
-        for rival in reading.rivals:
+        ours = evaluation.unblocked(evaluation.hands(parsed.tree))
+        for other in parsed.alternatives:
             with suppress(RangeError):
-                theirs = evaluation.unblocked(evaluation.hands(rival.tree))
+                theirs = evaluation.unblocked(evaluation.hands(other.tree))
                 if not np.array_equal(ours, theirs):
-                    others.append(f"{evaluation.grid.count(theirs):,} as {rival.syntax}")
+                    others.append(f"{evaluation.grid.count(theirs):,} as {other.syntax}")
     if not others:
         return ()
     message = (
-        f"the text was read as {reading.syntax} and gives {evaluation.grid.count(ours):,} combos, "
+        f"the text was read as {parsed.syntax} and gives {evaluation.grid.count(ours):,} combos, "
         f"but would give {' and '.join(others)}; name the syntax to choose"
     )
     return (EquityWarning("ambiguous_syntax", message),)
 
 
-def finish(expanded: Expanded, situation: Situation, text: str | None = None) -> Range:
+def build_range(expanded: Expanded, context: Context, text: str | None = None) -> Range:
     """Take out blocked and weightless combos, and scale the weights."""
     masks, weights, syntax, warnings, _ = expanded
-    blocked = situation.blocked
-    deck = situation.game.deck_mask & ~blocked
+    blocked = context.blocked
+    deck = context.game.deck_mask & ~blocked
     if masks is None:
-        if deck.bit_count() < situation.size:
+        if deck.bit_count() < context.size:
             raise RangeError("the range is empty: the dead cards leave too few to deal", text=text)
-        return Range(situation.size, deck, None, None, syntax, warnings)
+        return Range(context.size, deck, None, None, syntax, warnings)
     if not len(masks):
         cause = "no hand matches it" if text is None else f"no hand matches it, read as {syntax}"
-        on_board = f", on {format_cards(situation.board)}" if situation.board else ""
+        on_board = f", on {format_cards(context.board)}" if context.board else ""
         raise RangeError(f"the range is empty: {cause}{on_board}", text=text)
     keep = None
     if blocked:
@@ -88,7 +88,7 @@ def finish(expanded: Expanded, situation: Situation, text: str | None = None) ->
         for chunk in chunks(len(masks)):
             np.equal(masks[chunk] & np.uint64(blocked), 0, out=keep[chunk])
         if not keep.any():
-            raise _emptied_by_cards(masks, situation, text)
+            raise _emptied_by_cards(masks, context, text)
     if weights is not None:
         largest = max(float(block.max(initial=0.0)) for block in _kept(weights, keep))
         if largest == 0:
@@ -104,7 +104,7 @@ def finish(expanded: Expanded, situation: Situation, text: str | None = None) ->
                 weights[rows] /= largest
     if keep is not None and not keep.all():
         masks = selected(masks, keep)
-    return Range(situation.size, deck, masks, weights, syntax, warnings)
+    return Range(context.size, deck, masks, weights, syntax, warnings)
 
 
 def _kept(weights: Weights, keep: Flags | None) -> Iterator[Weights]:
@@ -113,9 +113,9 @@ def _kept(weights: Weights, keep: Flags | None) -> Iterator[Weights]:
         yield weights[rows] if keep is None else weights[rows][keep[rows]]
 
 
-def _emptied_by_cards(masks: Masks, situation: Situation, text: str | None) -> InvalidInputError:
-    culprits = int(np.bitwise_or.reduce(masks)) & situation.blocked
-    on_board = culprits & mask_of(situation.board)
+def _emptied_by_cards(masks: Masks, context: Context, text: str | None) -> InvalidInputError:
+    culprits = int(np.bitwise_or.reduce(masks)) & context.blocked
+    on_board = culprits & mask_of(context.board)
     if len(masks) == 1:
         card = card_name(cards_in(on_board or culprits)[-1])
         where = "on the board" if on_board else "among the dead cards"

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gpu_equity.ranges.dialects.scanner import RANK_OF, Scanner
+from gpu_equity.ranges.dialects.parser import RANK_OF, Parser
 from gpu_equity.ranges.tree import (
     ALL_RANKS,
     ALL_SUITS,
@@ -76,7 +76,7 @@ def rank_span(one: int, other: int) -> int:
     return (2 << max(one, other)) - (1 << min(one, other))
 
 
-class PatternScanner(Scanner):
+class PatternParser(Parser):
     """A parser whose terms are patterns of cards."""
 
     def check_size(self, cards: int, start: int) -> None:
