@@ -55,12 +55,12 @@ def _generate(game: Game, name: str, options: argparse.Namespace) -> None:
 
     entry = {"sha256": hashlib.sha256(scores.astype("<u2").tobytes()).hexdigest()}
     sampling = {"seed": options.seed, "trials": measure.trials} if measure.trials else {}
-    figures = sampling | recipes.precision(measure, game_classes(game).sizes)
+    summary = sampling | recipes.precision(measure, game_classes(game).sizes)
     manifest = options.out / "manifest.json"
     entries = json.loads(manifest.read_text()) if manifest.exists() else {}
-    entries[path.stem] = figures | entry
+    entries[path.stem] = summary | entry
     manifest.write_text(json.dumps(entries, indent=1, sort_keys=True) + "\n")
-    print(f"{path.stem}: {figures or 'exact'} in {time.monotonic() - started:.0f} s", flush=True)
+    print(f"{path.stem}: {summary or 'exact'} in {time.monotonic() - started:.0f} s", flush=True)
 
 
 def _measure(game: Game, name: str, options: argparse.Namespace) -> recipes.Measure:

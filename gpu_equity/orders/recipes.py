@@ -43,7 +43,7 @@ TRIALS: dict[tuple[str, str], float] = {
     ("shortdeck", "headsup"): 0,
     ("shortdeck_trips", "headsup"): 0,
 }
-"""Every order, with the trials of its last round over all classes; 0 if it samples nothing."""
+"""Every order, with the total trials of its last round; 0 if it samples nothing."""
 
 MALMUTH_GROUPS = (
     "JJ+ AKs",
@@ -57,15 +57,15 @@ MALMUTH_GROUPS = (
 )
 """Sklansky and Malmuth's groups 1 to 8."""
 
-Figures = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Measure:
-    """By class, the figure that an order sorts by. Larger is better."""
+    """The value per class that an order sorts by. Larger is better."""
 
-    value: Figures
-    stderr: Figures | None = None
+    value: Floats
+    stderr: Floats | None = None
     trials: int = 0
 
 
@@ -109,11 +109,11 @@ def malmuth(game: Game, pokerstove: NDArray[np.uint16]) -> Measure:
     return Measure(value)
 
 
-def largest_shove(equities: Figures) -> float:
+def largest_shove(equities: Floats) -> float:
     """Sklansky and Chubukov's number, from a hand's equity against each possible caller.
 
     With c callers, f folders and equity p when called, a shove breaks even at a stack of
-    (3f/c + 2p) / (1 - 2p). The big blind calls with his best hands, as many as hurts most.
+    (3f/c + 2p) / (1 - 2p). The big blind calls with whichever range is worst for the shove.
 
     >>> largest_shove(np.array([0.25, 0.9]))
     7.0
@@ -134,7 +134,7 @@ def scores_of(measure: Measure) -> NDArray[np.uint16]:
     """
     if len(measure.value) <= 1 << 16 or measure.stderr is None:
         return np.argsort(np.argsort(measure.value, kind="stable")).astype(np.uint16)
-    steps: Figures = (measure.value - measure.value.min()) / (np.median(measure.stderr) / 2 or 1)
+    steps: Floats = (measure.value - measure.value.min()) / (np.median(measure.stderr) / 2 or 1)
     return np.minimum(np.rint(steps), 65535).astype(np.uint16)
 
 

@@ -1,4 +1,4 @@
-"""What one range may demand. Each bound is well above what solvers and people write."""
+"""The limits on one range. Each is well above what solvers and people write."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ MAX_TERMS = 100_000
 """Patterns and filters, each step of a span counting as one. Plain lists of hands are exempt."""
 
 MAX_WORK = 10**10
-"""Units of expansion. A unit is counted, not timed, but is about a nanosecond of one core."""
+"""Units of work per expansion. A unit is an estimate of about one nanosecond of one core."""
 
 
 def check_length(length: int) -> None:
@@ -46,13 +46,13 @@ def check_terms(terms: int) -> None:
 
 
 class Budget:
-    """The work left to one expansion. Spending is also where cancellation takes effect."""
+    """The work that one expansion may still do. `spend` also checks for cancellation."""
 
     def __init__(self) -> None:
         self._left = MAX_WORK
 
     def require(self, units: int) -> None:
-        """Refuse now if ``units`` more cannot be afforded."""
+        """Raise `LimitError` if fewer than ``units`` are left."""
         if units > self._left:
             raise LimitError(
                 "expanding the range needs more work than the limit range_work allows "
@@ -67,7 +67,7 @@ class Budget:
         checkpoint()
 
     def each(self, items: Sequence[T]) -> Iterator[T]:
-        """Go through items, giving up early if their cost so far shows that not all can be done."""
+        """Iterate over items, and raise early if the cost so far projects past the budget."""
         before = self._left
         for done, item in enumerate(items):
             if done >= 16 and (spent := before - self._left) > MAX_WORK // 20:

@@ -1,7 +1,7 @@
 """Classes of hands that differ only by a change of suits.
 
 Classes are numbered row by row of the grid. The shipped orders are stored under these numbers, so
-the numbering is as frozen as they are.
+the numbering must never change.
 
 >>> [classes_of(grid_of(size, 0)).count for size in (2, 3, 4)]
 [169, 1755, 16432]
@@ -21,7 +21,7 @@ from gpu_equity_client.blocks import CHUNK, checkpoint, chunks
 
 
 class Classes:
-    """The suit classes of one grid. Rows that pair alike split into classes alike."""
+    """The suit classes of one grid. Rows with the same pattern of pairs have the same classes."""
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid

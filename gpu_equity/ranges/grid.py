@@ -5,7 +5,8 @@ cards make 18,564 rows of 4,096 bits, so a set of the 20 million PLO6 hands is 9
 operation is one pass over it. What a pattern says about ranks concerns rows only, and what it says
 about suits columns only, so no hand is ever looked at on its own until the result is listed.
 
-Cells that are no hand (equal ranks whose suits do not ascend) may hold anything until ``tidy``.
+A cell is invalid if two equal ranks have suits that do not ascend. Such cells may hold anything
+until ``clear_invalid`` is called.
 """
 
 from __future__ import annotations
@@ -48,7 +49,7 @@ class Grid:
         """[columns, size]"""
         steps = 1 << positions[:-1]
         self.pairings: Indices = (self.ranks[:, 1:] == self.ranks[:, :-1]) @ steps
-        """[rows]: bit i says that cards i and i + 1 have one rank."""
+        """[rows]: bit i says that cards i and i + 1 have the same rank."""
         unordered = (self.suits[:, 1:] <= self.suits[:, :-1]) @ steps
         self.is_hand: Flags = np.arange(1 << size - 1)[:, None] & unordered == 0
         """[pairings, columns]"""
@@ -112,17 +113,17 @@ class Grid:
         return held
 
     def clear_invalid(self, hands: HandSet) -> HandSet:
-        """Clear, in place, the cells that are no hand."""
+        """Clear the invalid cells, in place."""
         hands &= self._hands[self.pairings]
         return hands
 
     def count(self, hands: HandSet) -> int:
-        """The hands in a tidy set."""
+        """The number of hands in a set whose invalid cells are clear."""
         words = hands.view(np.uint64) if self.shape[1] % 8 == 0 else hands
         return int(np.bitwise_count(words).sum(dtype=np.int64))
 
     def masks(self, hands: HandSet) -> Masks:
-        """The hands of a tidy set, ascending."""
+        """The hands, ascending, of a set whose invalid cells are clear."""
         masks = np.empty(self.count(hands), np.uint64)
         occupied = np.flatnonzero(hands.any(axis=1))
         half = self.size // 2

@@ -12,18 +12,18 @@ from gpu_equity.cards import Masks, cards_in, subsets
 from gpu_equity.ranges.tree import Weights
 from gpu_equity_client.results import EquityWarning
 
-_ALWAYS_KEPT = 1326
+_MAX_KEPT_MASKS = 1326
 _OVERHEAD_BYTES = 600
 
 
 class Range:
     """The combos of a range and their weights, without board and dead cards.
 
-    A range never changes, its arrays are read-only, and it is hashed by identity, so others can
-    hang derived data on it through a ``WeakKeyDictionary``.
+    A range never changes, its arrays are read-only, and it is hashed by identity, so derived
+    data can be attached to it with a ``WeakKeyDictionary``.
 
     Attributes:
-        size: Cards a combo.
+        size: Cards per combo.
         count: The number of combos.
         weights: [count], the largest being 1 and none 0; ``None`` when all are equal.
         everything: Whether this is every remaining combo, at equal weight.
@@ -33,8 +33,8 @@ class Range:
     __slots__ = (
         "__weakref__",
         "_deck",
-        "_lent",
         "_masks",
+        "_weak_masks",
         "count",
         "everything",
         "size",
@@ -52,7 +52,7 @@ class Range:
         syntax: str,
         warnings: Sequence[EquityWarning] = (),
     ) -> None:
-        """``deck`` is the mask of the remaining cards; no ``masks`` means every combo of them."""
+        """``deck`` is the mask of the remaining cards; ``masks=None`` means all their combos."""
         possible = comb(deck.bit_count(), size)
         self.size = size
         self.count = possible if masks is None else len(masks)
@@ -61,8 +61,8 @@ class Range:
         self.syntax = syntax
         self.warnings = tuple(warnings)
         self._deck = deck
-        self._masks = None if self.everything and possible > _ALWAYS_KEPT else masks
-        self._lent: weakref.ref[Masks] | None = None
+        self._masks = None if self.everything and possible > _MAX_KEPT_MASKS else masks
+        self._weak_masks: weakref.ref[Masks] | None = None
         for array in (masks, weights):
             if array is not None:
                 array.setflags(write=False)
@@ -72,21 +72,21 @@ class Range:
         """[count], ascending: bit ``4 * rank + suit`` stands for a card."""
         if self._masks is not None:
             return self._masks
-        masks = self._lent() if self._lent else None
+        masks = self._weak_masks() if self._weak_masks else None
         if masks is None:
             masks = subsets(cards_in(self._deck), self.size)
             masks.setflags(write=False)
-            # All of PLO6 is 163 MB, quick to make again, and not counted by the cache.
-            if self.count <= _ALWAYS_KEPT:
+            # Held weakly: all of PLO6 is 163 MB, is quick to rebuild, and is not in ``nbytes``.
+            if self.count <= _MAX_KEPT_MASKS:
                 self._masks = masks
             else:
-                self._lent = weakref.ref(masks)
+                self._weak_masks = weakref.ref(masks)
         return masks
 
     @property
     def nbytes(self) -> int:
         """The memory that this range keeps alive."""
-        masks = min(self.count, _ALWAYS_KEPT) if self.everything else self.count
+        masks = min(self.count, _MAX_KEPT_MASKS) if self.everything else self.count
         weights = 0 if self.weights is None else self.weights.nbytes
         return _OVERHEAD_BYTES + np.dtype(np.uint64).itemsize * masks + weights
 

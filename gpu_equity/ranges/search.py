@@ -50,7 +50,7 @@ def spans_of_lines(text: str) -> Iterator[tuple[int, int]]:
 
 
 def filled_window(run: re.Pattern[str], text: str) -> int | None:
-    """The start of a window that ``run`` matches whole. Any run of two windows' length has one."""
+    """The start of a window that ``run`` matches entirely. This finds any run of two windows."""
     for start in range(0, len(text) - WINDOW + 1, WINDOW):
         if run.fullmatch(text, start, start + WINDOW):
             return start

@@ -1,4 +1,4 @@
-"""Text as people save and paste it, made plain for the parsers without losing positions."""
+"""Normalises pasted text for the parsers, and maps positions back to the original for errors."""
 
 from __future__ import annotations
 
@@ -29,8 +29,8 @@ _LOOK_ALIKES = {
     ":": "：",
     "*": "∗",
 }
-# One character for one, so positions hold. ``str.upper`` would not do: it turns ß into SS.
-_PLAIN = str.maketrans(
+# Each character maps to one, so positions stay. ``str.upper`` would turn ß into SS.
+_NORMALISE = str.maketrans(
     {odd: plain for plain, odds in _LOOK_ALIKES.items() for odd in odds}
     | {symbol: suit.upper() for symbol, suit in SUIT_SYMBOLS.items()}
     | dict(zip(string.ascii_lowercase, string.ascii_uppercase, strict=True))
@@ -63,15 +63,15 @@ class RangeSource:
 
     @staticmethod
     def of(original: str) -> RangeSource:
-        """Make the caller's text plain."""
+        """Normalise the caller's text."""
         check_length(len(original))
         if len(original) <= WINDOW and original.isascii():
-            return RangeSource(original, original.translate(_PLAIN))
-        pieces = [original[chunk].translate(_PLAIN) for chunk in chunks(len(original), WINDOW)]
+            return RangeSource(original, original.translate(_NORMALISE))
+        pieces = [original[chunk].translate(_NORMALISE) for chunk in chunks(len(original), WINDOW)]
         source = RangeSource(original, "".join(pieces))
         if not source.text.isascii():
             source = source.edited(_INVISIBLE, lambda _: "")
-        # The parsers match a gap or a word in one step, which must be short.
+        # The parsers match a gap or a word in one regex call, which holds the GIL: keep it short.
         if filled_window(_GAP, source.text) is not None:
             source = source.edited(_LONG_GAP, _short_gap)
         if (at := filled_window(_WORD, source.text)) is not None:
@@ -117,7 +117,7 @@ class RangeSource:
 
     @lazy
     def _spans(self) -> NDArray[np.int32]:
-        """Each replacement's start and end, here and in the text before. Few calls need them."""
+        """Each replacement's start and end, in this text and in the one before the edit."""
         assert self._edit is not None
         before, pattern, replace = self._edit
         spans, growth = array("i"), 0

@@ -1,7 +1,7 @@
 """The tree that every dialect parses into.
 
 A ``Node`` is a set of hands. Weights live at the root only: in ``Weighted``, or in a ``Listed``
-that stands alone. Nodes that can fail later keep ``at``, their position in the parser's text.
+that is the whole tree. Nodes whose evaluation can fail keep ``at``, their position in the text.
 """
 
 from __future__ import annotations
@@ -84,7 +84,7 @@ class Top:
     high: float
     order: str
     fixed: bool
-    """Whether ``order`` was written in the text, so that the caller's choice leaves it alone."""
+    """Whether ``order`` was written in the text, in which case ``ordering`` does not replace it."""
     at: int = field(compare=False)
 
 
@@ -109,7 +109,7 @@ class Strength:
 
 @dataclass(frozen=True, slots=True)
 class Value:
-    """The hands whose figure in a strategy, or whose equity, is at least or below ``bound``."""
+    """The hands whose value in a strategy, or whose equity, is at least or below ``bound``."""
 
     quantity: str
     """``range``, ``count``, ``ev``, ``evdiff``, ``evdiff%`` or ``eq``."""
@@ -127,7 +127,7 @@ class Operation:
     operator: Literal["or", "and", "not"]
     operands: tuple[Node, ...]
     passes: int = field(compare=False)
-    """How many whole sets its evaluation makes, which bounds the work before any is done."""
+    """How many sets its evaluation builds. This bounds the work before any is done."""
 
 
 Node: TypeAlias = Pattern | Shape | Listed | Top | Holding | Strength | Value | Operation
@@ -136,11 +136,11 @@ EVERYTHING = Pattern(())
 
 
 class Part(NamedTuple):
-    """Hands with a weight, which is multiplied by each hand's own weight in every table."""
+    """Hands with a common weight, which is multiplied by each hand's weight in every factor."""
 
     node: Node
     weight: float = 1.0
-    weight_lists: tuple[Listed, ...] = ()
+    factors: tuple[Listed, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,7 +158,7 @@ Tree: TypeAlias = Node | Weighted
 
 
 def listed(masks: Masks, weights: Weights | None = None, *, classes: bool = False) -> Listed:
-    """List hands given in any order. One that comes twice keeps its larger weight."""
+    """Sort hands into a ``Listed``. A hand that comes twice keeps its larger weight."""
     if len(masks) < 2 or first_where(np.less_equal, masks[1:], masks[:-1]) is None:
         return Listed(masks, weights, classes)
     if weights is None:
@@ -197,7 +197,7 @@ def _joined(runs: list[_Run]) -> _Run:
 
 
 def passes(node: Node) -> int:
-    """How many whole sets the evaluation of ``node`` makes."""
+    """How many sets the evaluation of ``node`` builds."""
     return node.passes if isinstance(node, Operation) else 1
 
 
@@ -216,7 +216,7 @@ def union(nodes: Sequence[Node]) -> Node:
         operands.append(listed(masks, classes=classes))
     if len(operands) + len(patterns) == 1:
         return [*operands, *patterns][0]
-    # Patterns are painted onto one set together, so they add no passes of their own.
+    # All the patterns are added to one set, so they add no passes of their own.
     return Operation("or", (*operands, *patterns), 1 + sum(map(passes, operands)))
 
 

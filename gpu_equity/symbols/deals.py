@@ -1,7 +1,7 @@
 """The situations that an average runs over, all of them or a sample.
 
 A situation is a combo, drawn by weight, and the board cards that are still to come. The pocket and
-those cards are dealt in random order, which only a few symbols can tell.
+those cards are dealt in random order, which matters to only a few symbols.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ Block: TypeAlias = tuple[Cards, Cards, Column]
 
 
 class Deals:
-    """Deals for a formula that uses these ``names``, on to a board of ``size`` cards."""
+    """Deals for a formula that uses these ``names``, up to a board of ``size`` cards."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class Deals:
         return len(self._combos) * math.comb(len(self._deck) - 2, self._drawn) * len(self._orders)
 
     def every(self, rows: int) -> Iterator[Block]:
-        """All situations that the formula can tell apart, at most ``rows`` at a time."""
+        """All situations that the formula can distinguish, at most ``rows`` at a time."""
         draws = subsets(self._deck, self._drawn)
         cards, pockets = cards_of(draws, self._drawn), cards_of(self._combos, 2)
         shape = len(pockets), len(draws), len(self._orders)
@@ -96,7 +96,7 @@ def tells_suits(name: str) -> bool:
 def _merge_suits(
     combos: Masks, weights: Column, board: tuple[int, ...], dead: tuple[int, ...]
 ) -> tuple[Masks, Column]:
-    """Pool the combos that differ by a renaming of suits that leaves the known cards alone."""
+    """Pool the combos that differ by a renaming of suits that preserves the known cards."""
 
     def renamed(masks: Masks, suits: tuple[int, ...]) -> Masks:
         parts = [(masks >> old & CLUBS) << new for old, new in enumerate(suits)]
@@ -110,7 +110,7 @@ def _merge_suits(
 
 
 def _orders(names: Collection[str], drawn: int, size: int) -> Column:
-    """The equally likely orders of the pocket and the drawn cards that the symbols can tell."""
+    """The equally likely orders of the pocket and the drawn cards that the symbols distinguish."""
     pockets = [(0, 1), (1, 0)] if any(name.startswith("$$p") for name in names) else [(0, 1)]
     places = tuple(range(2, 2 + drawn))
     boards = [places]

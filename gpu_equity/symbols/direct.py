@@ -1,4 +1,4 @@
-"""The symbols that are read straight off the seen cards, in a few array operations each."""
+"""The symbols that are computed directly from the seen cards, in a few array operations each."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ _POCKET_PATTERN = re.compile(r"\$([2-9TJQKAX])([2-9TJQKAX]?)([SO]?)")
 
 
 def _rank_bits(ranks: Column) -> Column:
-    """A set of ranks as WinHoldem spells it: bit r for rank r, and bit 1 as well for an ace."""
+    """A set of ranks in WinHoldem's encoding: bit r for rank r, and bit 1 as well for an ace."""
     return ranks << 2 | ranks >> 12 << 1
 
 

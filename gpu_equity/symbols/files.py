@@ -25,7 +25,7 @@ from gpu_equity.symbols.parser import (
     MAX_STEPS,
     NAME,
     Formula,
-    Source,
+    FormulaSource,
     check_length,
     number,
     parse,
@@ -64,23 +64,23 @@ def read_file(text: str) -> FormulaFile:
     if len(headers) > MAX_STEPS:
         raise too_large()
     ends = [header.start() for header in headers] + [len(text)]
-    outside = Source(text, 0, ends[0], "")
+    outside = FormulaSource(text, 0, ends[0], "")
     if stray := next(tokens(outside), None):
         raise outside.error("expected a header, such as ##f$name##", stray.position)
 
-    file, seen, room = FormulaFile(), set(), MAX_STEPS - len(headers)
+    file, seen, steps_left = FormulaFile(), set(), MAX_STEPS - len(headers)
     for header, end in zip(headers, ends[1:], strict=True):
         checkpoint()
         name = header[1].strip()
-        body = Source(text, header.end(), end, name)
+        body = FormulaSource(text, header.end(), end, name)
         if name in seen:
             raise outside.error(f"duplicate section {shorten(name)!r}", header.start(1))
         seen.add(name)
         if name in _SKIPPED or (header is headers[0] and _DATE.match(name)):
             continue
         if name.startswith("f$") and NAME.fullmatch(name):
-            file.formulas[name] = parse(body, room)
-            room -= len(file.formulas[name].steps)
+            file.formulas[name] = parse(body, steps_left)
+            steps_left -= len(file.formulas[name].steps)
         elif name in _LIST_NAMES:
             file.lists[_LIST_NAMES[name], _classes(body)] = True
         elif name in _SETTINGS:
@@ -97,7 +97,7 @@ def read_file(text: str) -> FormulaFile:
     return file
 
 
-def _classes(body: Source) -> list[int]:
+def _classes(body: FormulaSource) -> list[int]:
     held = set()
     for token in tokens(body):
         if (index := class_named(token.text)) is None:
@@ -107,7 +107,7 @@ def _classes(body: Source) -> list[int]:
     return sorted(held)
 
 
-def _setting(body: Source) -> float | None:
+def _setting(body: FormulaSource) -> float | None:
     found = tokens(body)
     if (first := next(found, None)) is None:
         return None
@@ -120,7 +120,7 @@ def _setting(body: Source) -> float | None:
     return value
 
 
-def _hand_rank(body: Source) -> str:
+def _hand_rank(body: FormulaSource) -> str:
     found = tokens(body)
     if (token := next(found, None)) is None:
         return HAND_RANKS[0]

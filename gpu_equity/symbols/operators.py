@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 Column: TypeAlias = NDArray[Any]
-"""A number for each row, or one number that stands for them all."""
+"""A number for each row, or one number for all rows."""
 
 _WORD = 0xFFFFFFFF
 
 
 @dataclass(frozen=True, eq=False)
 class Operator:
-    """A function of columns, and the rows in which it has no value."""
+    """A function of columns, and the conditions under which it is undefined."""
 
     name: str
     arity: int

@@ -6,9 +6,9 @@
     unary    = ( "!" | "~" | "-" | "`" | "ln" ) unary | primary [ "**" unary ]
     primary  = NUMBER | NAME | "(" choice ")" | "[" choice "]" | "{" choice "}"
 
-The parser keeps a stack of its own, so no text can overflow Python's.
+The parser uses an explicit stack, so no text can exceed Python's recursion limit.
 
->>> steps = parse(Source("-2 ** br")).steps
+>>> steps = parse(FormulaSource("-2 ** br")).steps
 >>> [getattr(step.item, "name", step.item) for step in steps]
 [2.0, 'br', '**', '-']
 """
@@ -62,14 +62,14 @@ _HINTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
-    """Text to read: a whole expression, or the stretch of a file that one section fills."""
+class FormulaSource:
+    """Text to read: a whole expression, or one section of a file."""
 
     text: str
     start: int = 0
     end: int | None = None
     section: str | None = None
-    """The section's name, or "" outside any; ``None`` if the text is no file."""
+    """The section's name, or "" outside any; ``None`` if the text is not a file."""
 
     def error(self, cause: str, position: int) -> FormulaError:
         """An error at ``position``. For a file, the error's text is the line at fault."""
@@ -80,6 +80,9 @@ class Source:
         where = f"{shorten(self.section)}, " if self.section else ""
         cause = f"{where}line {len(before)} of the formula file: {cause}"
         return FormulaError(cause, text=line, position=len(before[-1]))
+
+
+Source = FormulaSource  # the former name
 
 
 class Step(NamedTuple):
@@ -94,7 +97,7 @@ class Formula:
     """A parsed formula. No steps means that the text was empty."""
 
     steps: tuple[Step, ...]
-    source: Source
+    source: FormulaSource
 
 
 class Token(NamedTuple):
@@ -106,7 +109,7 @@ class Token(NamedTuple):
 
 
 def shorten(word: str) -> str:
-    """Cut a word of the caller's down to what a message can carry."""
+    """Truncate a word of the caller's for use in a message."""
     return word if len(word) <= 60 else word[:57] + "..."
 
 
@@ -123,7 +126,7 @@ def too_large() -> LimitError:
     return LimitError(cause, limit="formula_size")
 
 
-def tokens(source: Source) -> Iterator[Token]:
+def tokens(source: FormulaSource) -> Iterator[Token]:
     """The numbers, names and signs of a text."""
     at, end = source.start, len(source.text) if source.end is None else source.end
     count = 0
@@ -140,7 +143,7 @@ def tokens(source: Source) -> Iterator[Token]:
         count += 1
 
 
-def number(token: Token, source: Source) -> float:
+def number(token: Token, source: FormulaSource) -> float:
     """The value of a number token."""
     text = token.text
     if _BASED.fullmatch(text):
@@ -155,12 +158,12 @@ def number(token: Token, source: Source) -> float:
     return value
 
 
-def parse(source: Source, room: int = MAX_STEPS) -> Formula:
-    """Parse one formula of at most ``room`` steps."""
+def parse(source: FormulaSource, max_steps: int = MAX_STEPS) -> Formula:
+    """Parse one formula of at most ``max_steps`` steps."""
     parser = _Parser(source)
     for token in tokens(source):
         parser.take(token)
-        if len(parser.steps) + len(parser.waiting) > room:
+        if len(parser.steps) + len(parser.waiting) > max_steps:
             raise too_large()
     return parser.finish()
 
@@ -168,7 +171,7 @@ def parse(source: Source, room: int = MAX_STEPS) -> Formula:
 class _Parser:
     """Dijkstra's shunting yard. ``?`` opens a bracket, which ``:`` turns into an operator."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: FormulaSource) -> None:
         self.source = source
         self.steps: list[Step] = []
         self.waiting: list[tuple[Operator | str, int]] = []

@@ -13,12 +13,12 @@ from typing import NamedTuple, TypeAlias
 from gpu_equity.control import checkpoint
 from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols.operators import Operator
-from gpu_equity.symbols.parser import Formula, Source, shorten
+from gpu_equity.symbols.parser import Formula, FormulaSource, shorten
 from gpu_equity.symbols.vocabulary import Action, Definition, Lookup, Vocabulary
 from gpu_equity_client.errors import FormulaError
 
-Place: TypeAlias = "tuple[Source, int] | None"
-"""Where in the caller's text something stands, if anywhere."""
+Place: TypeAlias = "tuple[FormulaSource, int] | None"
+"""A position in the caller's text, if there is one."""
 
 
 class Instruction(NamedTuple):
@@ -40,7 +40,7 @@ class Program:
     certain: frozenset[int]
     """The instructions that no short circuit can skip."""
     last_use: list[int]
-    """For each instruction, the last that takes its value."""
+    """For each instruction, the last one that uses its value."""
     width: int
     """The most values that are held at once."""
 
@@ -86,7 +86,7 @@ _Steps: TypeAlias = list[tuple[str | Action, Place]]
 
 
 def _steps(meaning: Formula | Definition, used_at: Place) -> _Steps:
-    """A built-in symbol has no text of its own, so its faults are shown where it is used."""
+    """A built-in symbol has no text of its own, so its errors point to its use."""
     if isinstance(meaning, Formula):
         return [(item, (meaning.source, at)) for item, at in meaning.steps] or [(0.0, used_at)]
     return [(item, used_at) for item in meaning]
@@ -97,7 +97,7 @@ def _names(steps: _Steps) -> Iterator[tuple[str, Place]]:
 
 
 def _check_references(vocabulary: Vocabulary) -> None:
-    """A cycle or an unknown ``f$`` name spoils the whole file, even where no output leads.
+    """A cycle or an unknown ``f$`` name is an error even in a formula that no output uses.
 
     Other names may be table state, which a caller supplies only for the formulas that it uses.
     """

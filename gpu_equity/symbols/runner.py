@@ -1,11 +1,11 @@
-"""Running a program over a block of rows, with short circuits that hold row by row.
+"""Running a program over a block of rows, with short-circuit evaluation per row.
 
-Every instruction runs on whole columns. A row in which it fails is marked with a fault, which flows
-on with the value, and a short circuit passes on only the faults of the operands that a row needs.
-So a fault reaches an output just where a plain interpreter would have stopped.
+Every instruction runs on whole columns. A row in which it fails is marked with a fault, which
+travels with the value, and a short circuit passes on only the faults of the operands that a row
+needs. So a fault reaches an output exactly where a row-by-row interpreter would have stopped.
 
-A dear tally that is still missing is a fault too. The rows in which it reaches an output get their
-tally, and the program runs again: at most once more for each kind of tally.
+A tally is a count that is expensive to compute, so a missing one is a fault too. It is computed for
+the rows in which that fault reaches an output, and the program runs again, at most once per kind.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from gpu_equity.symbols.operators import Column, Operator
 from gpu_equity.symbols.program import Place, Program, error_at
 from gpu_equity.symbols.situations import Situations
 from gpu_equity.symbols.tallies import Tallies
-from gpu_equity.symbols.vocabulary import Lookup, Reading
+from gpu_equity.symbols.vocabulary import DirectSymbol, Lookup
 
 _BLOCK_ROWS = 1 << 15
 _BLOCK_VALUES = 1 << 23
@@ -50,9 +50,9 @@ def block_rows(program: Program) -> int:
 
 def cost(program: Program, rows: float) -> float:
     """The estimated seconds of CPU for the rows, apart from their tallies."""
-    readings = sum(isinstance(action, Reading) for action, _, _ in program.instructions)
-    a_step = 4e-9 * rows + 5e-6 * rows / block_rows(program)
-    return len(program.instructions) * a_step + (2e-7 + 3e-8 * readings) * rows
+    direct = sum(isinstance(action, DirectSymbol) for action, _, _ in program.instructions)
+    per_step = 4e-9 * rows + 5e-6 * rows / block_rows(program)
+    return len(program.instructions) * per_step + (2e-7 + 3e-8 * direct) * rows
 
 
 def run(program: Program, rows: Situations, tallies: Tallies, *, numbered: bool) -> list[Column]:
@@ -64,9 +64,9 @@ def run(program: Program, rows: Situations, tallies: Tallies, *, numbered: bool)
         faults = [np.broadcast_to(fault, len(rows)) for _, fault in outputs if fault is not None]
         if not block.supply_missing(faults):
             break
-    spoilt = [(int((fault > 0).argmax()), at) for at, fault in enumerate(faults) if fault.any()]
-    if spoilt:
-        row, output = min(spoilt)
+    failed = [(int((fault > 0).argmax()), at) for at, fault in enumerate(faults) if fault.any()]
+    if failed:
+        row, output = min(failed)
         failure = block.faults[faults[output][row] - 1]
         assert isinstance(failure, _Failure)
         where = f"in row {rows.numbers[row]}," if numbered else "for"
@@ -90,7 +90,7 @@ class _Block:
             operands = [values[slot] for slot in slots]
             if isinstance(action, float):
                 values[index] = _Value(np.array(action))
-            elif isinstance(action, Reading):
+            elif isinstance(action, DirectSymbol):
                 values[index] = _Value(np.asarray(action.read(self.rows), np.float64))
             elif isinstance(action, Lookup):
                 values[index] = self._look_up(action, operands, index in program.certain)
@@ -102,7 +102,7 @@ class _Block:
         return [values[slot] for slot in program.outputs]
 
     def supply_missing(self, faults: list[Column]) -> bool:
-        """Make the tallies whose lack reached an output. Return whether there were any."""
+        """Compute the missing tallies that an output needs. Return whether there were any."""
         wanted: dict[Task | None, tuple[Column, Sequence[Column]]] = {}
         for code, fault in enumerate(self.faults, 1):
             if isinstance(fault, _Missing):

@@ -5,12 +5,12 @@ Ranks here are WinHoldem's, 2 to 14, and suits are 1 to 4. A set of ranks has bi
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from gpu_equity.cache import lazy
 from gpu_equity.cards import Cards
 from gpu_equity.evaluator import reference
 from gpu_equity.games import GAMES
@@ -30,20 +30,6 @@ RANK_BIT = np.array([0, 1 << 12, *(1 << rank for rank in range(13))], np.int32)
 _SUIT_MAJOR = np.zeros(256, np.int64)
 _SUIT_MAJOR[:52] = [1 << 16 * (card & 3) + (card >> 2) for card in range(52)]
 
-_T = TypeVar("_T")
-
-
-class _once(Generic[_T]):
-    """``cached_property`` without the lock that Python 3.11 shares among all instances."""
-
-    def __init__(self, compute: Callable[[Any], _T]) -> None:
-        self._compute = compute
-        self.__doc__ = compute.__doc__
-
-    def __get__(self, instance: object, owner: type) -> _T:
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
-        return value
-
 
 def top_rank(ranks: Column) -> Column:
     """The highest rank in each set, or 0."""
@@ -57,11 +43,11 @@ def bottom_rank(ranks: Column) -> Column:
 
 @dataclass(eq=False)
 class CardSet:
-    """Some cards [N, c] of each row; 255 is no card."""
+    """Cards [N, c], padded with 255."""
 
     cards: Cards
 
-    @_once
+    @lazy
     def by_suit(self) -> Column:
         """The ranks [4, N] held in each suit."""
         packed = np.zeros(len(self.cards), np.int64)
@@ -69,21 +55,21 @@ class CardSet:
             packed |= _SUIT_MAJOR[column]
         return (packed >> 16 * np.arange(4)[:, None] & 0x1FFF).astype(np.int32)
 
-    @_once
+    @lazy
     def ranks(self) -> Column:
         """The ranks that are held."""
         c, d, h, s = self.by_suit
         return np.asarray(c | d | h | s)
 
-    @_once
+    @lazy
     def commonest_suit(self) -> tuple[Column, Column]:
-        """Its count and its number. Ties go to the higher number."""
+        """The longest suit's size and number. Ties go to the higher number."""
         best = (np.bitwise_count(self.by_suit) << 3 | np.arange(1, 5, dtype="u1")[:, None]).max(0)
         return best >> 3, np.where(best >> 3, best & 7, 0)
 
-    @_once
+    @lazy
     def commonest_rank(self) -> tuple[Column, Column]:
-        """Its count and its rank. Ties go to the higher rank."""
+        """The largest group's size and rank. Ties go to the higher rank."""
         c, d, h, s = self.by_suit
         twice = c & d | h & s | (c | d) & (h | s)
         thrice = c & d & (h | s) | h & s & (c | d)
@@ -92,13 +78,13 @@ class CardSet:
             count, commonest = count + np.sign(ranks), np.where(ranks, ranks, commonest)
         return count, top_rank(commonest)
 
-    @_once
+    @lazy
     def pokerval(self) -> Column:
         """The value of the best five cards."""
         strengths = reference.strengths(self.cards, self.cards[:, :0], HOLDEM)
         return reference.pokervals(strengths, HOLDEM)
 
-    @_once
+    @lazy
     def level(self) -> Column:
         """The top byte of ``pokerval``."""
         return self.pokerval >> 24
@@ -110,7 +96,7 @@ class CardSet:
 
 @dataclass(eq=False)
 class Situations:
-    """Checked rows. Each fact is worked out when first asked for."""
+    """Validated rows. Each attribute is computed on first use."""
 
     hole: Cards
     """[N, 2]"""
@@ -124,44 +110,44 @@ class Situations:
         return len(self.hole)
 
     def describe(self, row: int) -> str:
-        """Spell one row's cards."""
+        """One row's cards, as text."""
         board = format_cards(self.board[row, : self.board_size[row]])
         return format_cards(self.hole[row]) + (f" on {board}" if board else " pre-flop")
 
-    @_once
+    @lazy
     def board_size(self) -> Column:
         """0, 3, 4 or 5."""
         flop, _, _, turn, river = (self.board != UNKNOWN).T
         return np.asarray(3 * flop + turn + river)
 
-    @_once
+    @lazy
     def classes(self) -> Column:
         """The pocket's starting class."""
         return classes_of(self.hole)
 
-    @_once
+    @lazy
     def pocket(self) -> CardSet:
         """The hole cards."""
         return CardSet(self.hole)
 
-    @_once
+    @lazy
     def common(self) -> CardSet:
         """The board."""
         return CardSet(self.board)
 
-    @_once
+    @lazy
     def seen(self) -> CardSet:
         """The hole cards and the board."""
         return CardSet(np.concatenate([self.hole, self.board], axis=1))
 
-    @_once
+    @lazy
     def previous(self) -> Situations:
         """The same rows one street earlier. Pre-flop rows stay as they are."""
         kept = np.where(self.board_size > 3, self.board_size - 1, 0)
         board = np.where(np.arange(5) < kept[:, None], self.board, np.uint8(UNKNOWN))
         return Situations(self.hole, board, self.numbers, self.variables)
 
-    @_once
+    @lazy
     def nibbles(self) -> Column:
         """The five ranks [5, N] of the seen cards' pokerval, most significant first."""
         return self.seen.pokerval >> np.arange(16, -1, -4, dtype=np.uint32)[:, None] & 15

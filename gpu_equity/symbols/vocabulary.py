@@ -19,11 +19,11 @@ from gpu_equity.symbols.tallies import RON_ENDINGS, RUN_ENDINGS
 
 MAX_OPPONENTS = 22
 OPPONENTS = "<opponents>"
-"""The variable that carries the caller's ``opponents``. No formula can spell a name in ``<>``."""
+"""The variable that carries the caller's ``opponents``. A formula cannot name it."""
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class DirectSymbol:
     """A symbol that is cheap enough to read for every row, needed or not."""
 
     read: direct.Reader
@@ -32,7 +32,7 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """A column of a row's tally, which is made only for the rows that need it."""
+    """A column of a tally: expensive counts, computed only for the rows that need them."""
 
     task: Task | None
     """``None`` for the showdown against the operand's number of opponents: win, tie, lose."""
@@ -44,7 +44,7 @@ class Lookup:
         return int(self.task is None)
 
 
-Action: TypeAlias = float | Operator | Reading | Lookup
+Action: TypeAlias = float | Operator | DirectSymbol | Lookup
 Definition: TypeAlias = tuple[str | Action, ...]
 """Postfix steps, in which a string is the value of another name."""
 
@@ -53,7 +53,7 @@ def _endings(prefix: str, task: Task, nuts: Task, by_size: Column) -> dict[str, 
     total = f"{prefix}$total"
     return {
         **{f"{prefix}${name}": (Lookup(task, at),) for at, name in enumerate(ENDINGS[:-1])},
-        total: (Reading(lambda s: by_size[s.board_size]),),
+        total: (DirectSymbol(lambda s: by_size[s.board_size]),),
         f"{prefix}$prbest": (Lookup(task, ENDINGS.index("best")), total, INFIX["/"]),
         f"{prefix}$prnuts": (Lookup(nuts, 0), total, INFIX["/"]),
     }
@@ -64,11 +64,11 @@ def _hand_rank(which: int) -> Definition:
         order = np.clip(opponents.astype(np.intp), 1, preflop.ORDERS) - 1
         return preflop.hand_ranks()[which][classes.astype(np.intp), order]
 
-    return Reading(lambda s: s.classes), "nopponents", Operator("handrank", 2, rank)
+    return DirectSymbol(lambda s: s.classes), "nopponents", Operator("handrank", 2, rank)
 
 
-def _readings(readers: dict[str, direct.Reader]) -> dict[str, Definition]:
-    return {name: (Reading(read),) for name, read in readers.items()}
+def _direct_symbols(readers: dict[str, direct.Reader]) -> dict[str, Definition]:
+    return {name: (DirectSymbol(read),) for name, read in readers.items()}
 
 
 _TRUNCATE = Operator("truncate", 1, np.trunc)
@@ -83,10 +83,10 @@ _ONLY_BANKROLL = Operator(
 )
 
 _GROUPS: dict[str, dict[str, Definition]] = {
-    "Hand values": _readings(direct.HAND_VALUES),
-    "Tests": _readings(direct.TESTS),
+    "Hand values": _direct_symbols(direct.HAND_VALUES),
+    "Tests": _direct_symbols(direct.TESTS),
     "Counts": {
-        **_readings(direct.COUNTS),
+        **_direct_symbols(direct.COUNTS),
         "nhandshi": (Lookup(Task.HOLDINGS, 0),),
         "nhandslo": ("nhands", "nhandshi", INFIX["-"], "nhandsti", INFIX["-"]),
         "nhandsti": (Lookup(Task.HOLDINGS, 1),),
@@ -104,8 +104,8 @@ _GROUPS: dict[str, dict[str, Definition]] = {
             Operator("prlosnow", 3, lambda hi, hands, n: 1 - ((hands - hi) / hands) ** n),
         ),
     },
-    "Suits, sets and straights": _readings(direct.SHAPES),
-    "Rank sets": _readings(direct.RANK_SETS),
+    "Suits, sets and straights": _direct_symbols(direct.SHAPES),
+    "Rank sets": _direct_symbols(direct.RANK_SETS),
     "Hand rank": {
         "handrank": (HAND_RANKS[0],),
         "handrank169": _hand_rank(0),
@@ -116,7 +116,7 @@ _GROUPS: dict[str, dict[str, Definition]] = {
     },
     "The player's endings": _endings("run", Task.RUN, Task.RUN_NUTS, RUN_ENDINGS),
     "One opponent's endings": _endings("ron", Task.RON, Task.RON_NUTS, RON_ENDINGS),
-    "Cards": _readings(direct.DEALT_CARDS),
+    "Cards": _direct_symbols(direct.DEALT_CARDS),
 }
 
 CATALOGUE: dict[str, tuple[str, ...]] = {title: tuple(group) for title, group in _GROUPS.items()}
@@ -173,11 +173,11 @@ class Vocabulary:
     def define(self, name: str) -> Formula | Definition | None:
         """What a name stands for, or ``None`` if it is unknown."""
         if name in self.variables:
-            return (Reading(lambda s: s.variables[name]),)
+            return (DirectSymbol(lambda s: s.variables[name]),)
         if name in self.file.formulas:
             return self.file.formulas[name]
         if (classes := direct.pocket_pattern(name)) is not None:
-            return (Reading(direct.by_class(classes)),)
+            return (DirectSymbol(direct.by_class(classes)),)
         return self._from_file(name) or _BUILT_IN.get(fold(name))
 
     def explain_unknown(self, name: str) -> str:
@@ -207,11 +207,11 @@ class Vocabulary:
                 return "bankroll", _ONLY_BANKROLL
             return "bankroll", "bankroll", "balance", CONDITIONAL
         if name in _IS_LIST:
-            return (Reading(direct.by_class(file.lists[_IS_LIST[name]])),)
+            return (DirectSymbol(direct.by_class(file.lists[_IS_LIST[name]])),)
         if name in _IS_EMPTY_LIST:
             return (float(not file.lists[_IS_EMPTY_LIST[name]].any()),)
         if name in ("nlistmin", "nlistmax"):
             lowest, highest = file.lists.argmax(axis=0), LISTS - 1 - file.lists[::-1].argmax(axis=0)
             table = np.where(file.lists.any(axis=0), lowest if name == "nlistmin" else highest, -1)
-            return (Reading(direct.by_class(table)),)
+            return (DirectSymbol(direct.by_class(table)),)
         return None

@@ -151,6 +151,12 @@ def test_bad_ranges_of_boards(text, cause):
         Expander().expand_boards(text, game=PLO4)
 
 
+@pytest.mark.parametrize("syntax", ["stove", "monker"])
+def test_dialects_that_cannot_describe_boards(syntax):
+    with pytest.raises(InvalidInputError, match="written in slice, filter or ppt"):
+        Expander().expand_boards("AKQ", game=PLO4, syntax=syntax)
+
+
 def test_the_cache_returns_the_same_range_and_serves_new_boards(monkeypatch):
     expander, board = Expander(), parse_cards("As7d2c")
     first = expander.expand("AA,KK:xxyy", game=PLO4)

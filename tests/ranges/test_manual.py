@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gpu_equity.ranges import bounds
+from gpu_equity.ranges import DIALECTS, bounds
 from gpu_equity.ranges.orders.shipped import FOLDER
 from tests.ranges.helpers import expand
 
@@ -28,6 +28,12 @@ def test_example(syntax, text, game, board, combos):
 
 def test_every_dialect_with_patterns_has_examples():
     assert {example[0] for example in examples()} == {"stove", "slice", "filter", "ppt"}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS, ids=lambda dialect: dialect.name)
+def test_every_dialect_is_listed(dialect):
+    row = f"| [`{dialect.name}`](#{dialect.name}) | {dialect.description} |"
+    assert row in (DOCS / "ranges.md").read_text("utf-8")
 
 
 def test_the_stated_limits():

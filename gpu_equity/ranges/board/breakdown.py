@@ -39,15 +39,15 @@ class Row(NamedTuple):
     name: str
     """The term of the ``filter`` dialect that selects these hands, such as ``@SET``."""
     label: str
-    """The same in words."""
+    """The name in words, such as ``set``."""
     combos: int
     weight: float
     share: float
-    """Of the range's weight, from 0 to 1."""
+    """The fraction of the range's weight, from 0 to 1."""
 
 
 class Breakdown(NamedTuple):
-    """The answer of ``breakdown``. Rows that hold no combo are there too."""
+    """The result of ``breakdown``, including the rows with no combos."""
 
     made: list[Row]
     """Strongest first. Every hand is in exactly one."""

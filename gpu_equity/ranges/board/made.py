@@ -89,12 +89,14 @@ class MadeHands:
         everything = [*ranks, *self._board_ranks]
         if max(map(everything.count, ranks)) > 4:
             raise RangeError("the board leaves too few cards of these ranks")
-        # Dealing the suits round, in order of rank, gives distinct cards and no flush.
+        # Assigning the suits in rotation, in order of rank, gives distinct cards and no flush.
         cards = np.empty((1, len(everything)), np.uint8)
         for turn, index in enumerate(np.argsort(everything)):
             cards[0, index] = 4 * everything[index] + turn % 4
-        bar = strengths(cards[:, :2], cards[:, 2:], self._game)[0]
-        return self._hands(self._strengths >= bar if at_least else self._strengths <= bar)
+        threshold = strengths(cards[:, :2], cards[:, 2:], self._game)[0]
+        return self._hands(
+            self._strengths >= threshold if at_least else self._strengths <= threshold
+        )
 
     def _hands(self, chosen: Flags) -> HandSet:
         return self._grid.of_suit_table(self._suit, chosen.take(self._best))
@@ -126,12 +128,12 @@ class MadeHands:
         if category == games.TRIPS and on_board(first) < 3:
             return "SET" if on_board(first) == 1 else "TRIPS", first, -1
         paired = {games.PAIR: [first], games.TWO_PAIR: [first, third]}.get(category, [])
-        earned = [rank for rank in paired if on_board(rank) < 2]
-        if len(earned) == 2:
+        own_pairs = [rank for rank in paired if on_board(rank) < 2]
+        if len(own_pairs) == 2:
             return "TWOPAIR", 13 * first + third, -1
-        if not earned:
+        if not own_pairs:
             return "OTHER", high, -1
-        [rank], top = earned, max(self._board_ranks)
+        [rank], top = own_pairs, max(self._board_ranks)
         if rank == top:
             return "TOPPAIR", low if high == rank else high, rank
         return "OVERPAIR" if rank > top else "PAIR", rank, rank

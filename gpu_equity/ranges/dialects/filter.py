@@ -79,7 +79,7 @@ class FilterParser(VariableParser):
         return complement(node) if negated else node
 
     def _term(self) -> Node:
-        if node := EVERYTHING if self.everything() else self.top() or self._reading():
+        if node := EVERYTHING if self.everything() else self.top() or self._board_or_value_term():
             self.count()
             return node
         start = self.at
@@ -108,14 +108,14 @@ class FilterParser(VariableParser):
             if other is None:
                 raise self.expected("the rank that ends the span")
             if ranks & rank_span(rank, other):
-                self.count()  # nothing else bounds a bracket that repeats itself
+                self.count()  # or repeats would escape the limit on terms
             ranks |= rank_span(rank, other)
         if not ranks:
             raise self.expected("a rank")
         self.require("]")
         return [Card().ranked(ranks.bit_length() - 1) if ranks.bit_count() == 1 else Card(ranks)]
 
-    def _reading(self) -> Node | None:
+    def _board_or_value_term(self) -> Node | None:
         """Read a term that looks at the board or at a strategy."""
         node: Node
         if match := self.take(_HOLDING):
@@ -136,7 +136,7 @@ class FilterParser(VariableParser):
         if name not in _HOLDINGS:
             known = " ".join(f"@{known}" for known in _HOLDINGS)
             found = self.source.quote(start, match.end(1))
-            raise self.error(f"{found} is no made hand or draw; they are {known}", start)
+            raise self.error(f"{found} is not a made hand or a draw; they are {known}", start)
         if name in DRAWS and name not in TIERED_DRAWS and tier is not None:
             raise self.error(f"@{name} has no tiers", match.start(2))
         if name in DRAWS and match[3] and tier is None:

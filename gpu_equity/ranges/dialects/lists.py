@@ -1,7 +1,7 @@
 """Long lists of whole hands, read in bulk.
 
-Solvers export a range as every combo in turn. Such a run means the same as its items would one by
-one, but here it costs a few array operations where the parsers would spend Python on each card.
+Solvers export a range as a list of all its combos. A run of such items is parsed with a few array
+operations, instead of card by card in Python. The meaning is the same.
 """
 
 from __future__ import annotations
@@ -64,7 +64,7 @@ def _read(parser: Parser, run: re.Match[str], *, classes: bool) -> Listed | None
         faulty |= np.isinf(weights)
     end = run.end()
     if faulty.any():
-        # Stop short of the faulty item, and leave it to the parser to say what is wrong.
+        # Stop before the faulty item, so that the parser reports the error.
         good = int(faulty.argmax())
         if not good:
             return None

@@ -6,7 +6,7 @@
     class  = (rank | "(" rank+ ")")+ | rank rank ("s" | "o")
 
 Parentheses group a suit, and every other card has a suit of its own. A file for six-card Omaha has
-nearly a million classes, so the lines are read as arrays, and one by one only to explain a fault.
+nearly a million classes, so the lines are read as arrays, and one by one only to report an error.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ _CLASS = re.compile(rf"(?:{_RANK}|\({_RANK}++\))++")
 _SUITED = re.compile(rf"(?m)^({_RANK}{_RANK})S$")
 _OFFSUIT = re.compile(rf"(?m)^({_RANK}{_RANK})O$")
 _LINE = re.compile(r"[^ ,;\n](?:[^\n]*[^ ,;\n])?")
-_FIGURES = re.compile(rf'"?({NUMBER})(?: *; *([-+]?(?:{NUMBER}|NAN|INF(?:INITY)?)))?"?')
+_WEIGHT_AND_EV = re.compile(rf'"?({NUMBER})(?: *; *([-+]?(?:{NUMBER}|NAN|INF(?:INITY)?)))?"?')
 # The second line is a weight that cannot be taken for a hand, as "22;33" could.
 _LAYOUT = re.compile(
     r"[ \n]*+(?:10|[2-9A-Z() ]){2,200000}+[ ,;]*+\n[ \n,;]*+"
@@ -49,15 +49,15 @@ def has_layout(text: str) -> bool:
 
 
 def class_masks(
-    names: Sequence[str], game: Game, size: int, fault: Callable[[int, str], EquityError]
+    names: Sequence[str], game: Game, size: int, make_error: Callable[[int, str], EquityError]
 ) -> Masks:
-    """One hand of each named class. ``fault`` makes the error for a bad name, given its index."""
+    """One hand of each named class. ``make_error`` takes a bad name's index and its problem."""
     chunks = [np.empty(0, np.uint64)]
     for first in range(0, len(names), _CHUNK):
         checkpoint()
         masks, index, problem = _read_classes(names[first : first + _CHUNK], game, size)
         if problem:
-            raise fault(first + index, problem)
+            raise make_error(first + index, problem)
         chunks.append(masks)
     return np.concatenate(chunks)
 
@@ -113,33 +113,33 @@ class MonkerParser(Parser):
             blocks.append(self._block(lines[:paired], done))
             lines, done = lines[paired:], done + paired
         if lines:
-            self._block(lines, done)  # which may find that it is no class
-            raise self._fault(done, "has no line of weight;EV after it")
+            self._block(lines, done)  # a bad class name is the better error
+            raise self._line_error(done, "has no line of weight;EV after it")
         masks, weights, evs = (joined(column) for column in zip(*blocks, strict=True))
         if (infinite := np.isinf(weights)).any():
-            raise self._fault(2 * int(infinite.argmax()) + 1, "has a weight that is too large")
+            raise self._line_error(2 * int(infinite.argmax()) + 1, "has a weight that is too large")
         self.at = len(self.text)
         return masks, weights, evs
 
     def _block(self, lines: list[str], first: int) -> tuple[Masks, Weights, NDArray[np.float64]]:
-        """Read some classes. ``first`` is the number of lines before them, less empty ones."""
+        """Read some classes. ``first`` is the number of non-empty lines before them."""
 
         def masks_before(end: int) -> Masks:
-            return class_masks(lines[:end:2], self.game, self.size, class_fault)
+            return class_masks(lines[:end:2], self.game, self.size, class_error)
 
-        def class_fault(index: int, problem: str) -> EquityError:
-            return self._fault(first + 2 * index, problem)
+        def class_error(index: int, problem: str) -> EquityError:
+            return self._line_error(first + 2 * index, problem)
 
         weights, evs = [], []
         for index in range(1, len(lines), 2):
-            if not (figures := _FIGURES.fullmatch(lines[index])):
+            if not (numbers := _WEIGHT_AND_EV.fullmatch(lines[index])):
                 masks_before(index)
-                raise self._fault(first + index, _figures_problem(lines[index]))
-            weights.append(float(figures[1]))
-            evs.append(float(figures[2] or "nan"))
+                raise self._line_error(first + index, _weight_problem(lines[index]))
+            weights.append(float(numbers[1]))
+            evs.append(float(numbers[2] or "nan"))
         return masks_before(len(lines)), np.array(weights), np.array(evs)
 
-    def _fault(self, index: int, problem: str) -> EquityError:
+    def _line_error(self, index: int, problem: str) -> EquityError:
         lines = (
             line for span in spans_of_lines(self.text) for line in _LINE.finditer(self.text, *span)
         )
@@ -147,9 +147,9 @@ class MonkerParser(Parser):
         return self.error(f"{self.source.quote(start, end)} {problem}", start)
 
 
-def _figures_problem(line: str) -> str:
+def _weight_problem(line: str) -> str:
     if re.match('"?(-|NAN|INF)', line):
         return "has a weight that is negative, NaN or infinite"
-    if re.search("[0-9],[0-9]", line) and _FIGURES.fullmatch(line.replace(",", ".")):
+    if re.search("[0-9],[0-9]", line) and _WEIGHT_AND_EV.fullmatch(line.replace(",", ".")):
         return "has a decimal comma; write a point, as in 0.5;-120.5"
     return "is not weight;EV, which must follow each class"

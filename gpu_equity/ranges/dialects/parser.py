@@ -1,4 +1,4 @@
-"""A cursor over a range's text, with the tokens, errors and bounds that all dialects share."""
+"""The base of the parsers: a cursor over the text, and shared tokens, errors and limits."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _PERCENT = re.compile(rf"(?:({DECIMAL}) *+%? *+- *+)?({DECIMAL}) *+%")
 
 
 class Parser(ABC):
-    """The base of the parsers. Each reads one text once."""
+    """Parses one text, once. A dialect implements `whole`."""
 
     def __init__(self, source: RangeSource, game: Game, size: int, *, strict: bool = False) -> None:
         self.source = source
@@ -45,12 +45,12 @@ class Parser(ABC):
         self.game = game
         self.size = size
         self.strict = strict
-        """Whether ``auto`` is trying this dialect, which must then not forgive typos."""
+        """Set by ``auto``: reject the stray characters that the dialect otherwise tolerates."""
         self.unlikely = False
         """Whether the spelling suggests another dialect, so that ``auto`` should prefer that."""
         self.at = 0
         self.longest = 0
-        """The cards in the longest pattern so far."""
+        """The number of cards in the longest pattern so far."""
         self.reads_board = False
         """Whether board and dead cards do more to the range than remove combos."""
         self.warnings: dict[str, EquityWarning] = {}
@@ -59,7 +59,7 @@ class Parser(ABC):
 
     @abstractmethod
     def whole(self) -> Tree:
-        """The dialect's start symbol."""
+        """Parse the start symbol of the dialect's grammar."""
 
     def parse(self) -> Tree:
         """Read the whole text."""
@@ -72,7 +72,7 @@ class Parser(ABC):
         return tree
 
     def rewrite(self, source: RangeSource) -> None:
-        """Go on with an edited text. Only for use before anything is read."""
+        """Replace the text with an edited one, before anything is read."""
         self.source, self.text, self.at = source, source.text, 0
 
     # Tokens. Spaces are skipped before each; line breaks only where a method says so.
@@ -119,7 +119,7 @@ class Parser(ABC):
         return found
 
     def separator(self, characters: str = ",;") -> bool:
-        """Consume what lies between two items. False, trailing commas consumed, after the last."""
+        """Consume the separator after an item, and return whether another item follows."""
         if self.take(_TRAILING):
             return False
         if self.operator(characters):
@@ -159,7 +159,7 @@ class Parser(ABC):
         self._depth -= 1
 
     def count(self, terms: int = 1) -> None:
-        """Account for terms that are about to be built."""
+        """Count terms that are about to be built, and enforce their limit."""
         self.terms += terms
         check_terms(self.terms)
         checkpoint()
@@ -167,7 +167,7 @@ class Parser(ABC):
     # Phrases that read the same in every dialect.
 
     def weight(self, *, percent: bool = False) -> float:
-        """Read a weight, as a fraction. A ``%`` after it makes it a percentage in any case."""
+        """Read a weight, as a fraction. A ``%`` after it always makes it a percentage."""
         self.peek()
         start = self.at
         if self.take(_NOT_A_WEIGHT):
@@ -193,7 +193,7 @@ class Parser(ABC):
             return None
         low, high = sorted((float(match[1] or 0), float(match[2])))
         if high > 100:
-            raise self.error("a percentage of hands cannot pass 100", match.start())
+            raise self.error("a percentage of hands cannot exceed 100", match.start())
         return low, high
 
     def top(self) -> Node | None:

@@ -1,4 +1,4 @@
-"""Cards as ``slice``, ``filter`` and ``ppt`` write them, and their way into the tree."""
+"""Patterns of cards, as ``slice``, ``filter`` and ``ppt`` write them, turned into tree nodes."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class Card(NamedTuple):
     ranks: int = ALL_RANKS
     suits: int = ALL_SUITS
     rank: int | None = None
-    """The rank, if it was written as one. Only such cards step."""
+    """The rank, if it was written as one. Spans and ``+`` move only such cards."""
     suit: int | None = None
     """The suit, if it was written as one."""
     rank_variable: str = ""
@@ -99,7 +99,7 @@ class PatternParser(Parser):
     def step_between(
         self, one: Cards, other: Cards, start: int, *, keep_equal: bool = False
     ) -> list[Cards]:
-        """Step from one end of a span to the other. ``keep_equal`` lets some ranks stand still."""
+        """Step between the ends of a span. ``keep_equal`` fixes ranks equal at both ends."""
         span = self.source.quote(start, self.at)
         if [_apart_from_rank(card) for card in one] != [_apart_from_rank(card) for card in other]:
             raise self.error(f"the ends of {span} must differ in their ranks only", start)
@@ -117,13 +117,13 @@ class PatternParser(Parser):
     def node(self, choices: Sequence[Cards], start: int) -> Node:
         """The hands that fit any of ``choices``, which were read from ``start`` to the cursor.
 
-        A span may run through steps that no deck could deal; but if none is left, it is a mistake.
+        Choices that the deck cannot deal are dropped, and it is an error if none is left.
         """
         self.count(len(choices))
         self.longest = max(self.longest, len(choices[0]))
         if _SPACED_GROUPS.search(self.text, start, self.at):
             joined = self.source.quote(start, self.at)
-            self.warn("joined_cards", f"{joined} is read as one hand; a comma would part it")
+            self.warn("joined_cards", f"{joined} is read as one hand; put a comma between hands")
         deck = ALL_RANKS >> self.game.lowest_rank << self.game.lowest_rank
         dealable = [cards for cards in choices if all(card.ranks & deck for card in cards)]
         if not dealable:
@@ -180,6 +180,6 @@ def _node(cards: Cards, size: int) -> Node:
     }
     if len(exact) == size:
         return Listed(np.array([sum(1 << card for card in exact)], np.uint64))
-    # A free slot asks for nothing, and the order of the rest means nothing.
+    # Drop the slots that match any card, and sort the rest so that equal patterns compare equal.
     slots = sorted(slot for slot in slots if slot != (ALL_RANKS, ALL_SUITS))
     return Pattern(tuple(slots)) if slots else EVERYTHING

@@ -81,12 +81,12 @@ class PptParser(VariableParser):
 
     def whole(self) -> Tree:
         parts = self._or()
-        if len(parts) == 1 and parts[0].weight and not parts[0].weight_lists:
+        if len(parts) == 1 and parts[0].weight and not parts[0].factors:
             return parts[0].node
         return Weighted(tuple(parts), "largest")
 
     def _or(self) -> list[Part]:
-        return _gathered([part for parts in self.separated(self._weighted) for part in parts])
+        return _merged([part for parts in self.separated(self._weighted) for part in parts])
 
     def _weighted(self) -> list[Part]:
         if run := take_run(self, classes=True, weights=True):
@@ -111,7 +111,7 @@ class PptParser(VariableParser):
         checkpoint()
         peaks = (
             float(hand_list.weights.max())
-            for hand_list in part.weight_lists
+            for hand_list in part.factors
             if hand_list.weights is not None
         )
         if not math.isfinite(part.weight * math.prod(peaks)):
@@ -145,7 +145,7 @@ class PptParser(VariableParser):
         if (span := self.percentages()) is None:
             return None
         six_handed = self.take(_SIX_HANDED) is not None
-        low, high = max(0, span[0] - 1), span[1]  # 16%-50% takes up where 15% stops
+        low, high = max(0, span[0] - 1), span[1]  # 16%-50% starts where 15% ends
         if (low, high) == (0, 100):
             return EVERYTHING
         return Top(low, high, "evolved6" if six_handed else "evolved", six_handed, start)
@@ -178,7 +178,7 @@ class PptParser(VariableParser):
             for suit in range(4):
                 ranks_by_suit[suit] |= ranks if suits >> suit & 1 else 0
             if ranks_by_suit == before:
-                self.count()  # nothing else bounds a bracket that repeats itself
+                self.count()  # or repeats would escape the limit on terms
             if self.accept("]"):
                 break
             self.accept(",")
@@ -215,7 +215,7 @@ def _overlap(parts: tuple[Part, ...]) -> Part:
     return Part(
         intersection([part.node for part in parts]),
         math.prod(part.weight for part in parts),
-        tuple(hand_list for part in parts for hand_list in part.weight_lists),
+        tuple(hand_list for part in parts for hand_list in part.factors),
     )
 
 
@@ -223,42 +223,38 @@ def _held(parts: list[Part]) -> Node:
     """The hands to which ``parts`` give any weight."""
     nodes = []
     for part in parts:
-        weight_lists = [
+        factors = [
             Listed(selected(hand_list.masks, hand_list.weights > 0), None, hand_list.classes)
-            for hand_list in part.weight_lists
+            for hand_list in part.factors
             if hand_list.weights is not None
         ]
         if part.weight:
-            nodes.append(intersection([part.node, *weight_lists]))
+            nodes.append(intersection([part.node, *factors]))
     return union(nodes)
 
 
-def _gathered(parts: list[Part]) -> list[Part]:
+def _merged(parts: list[Part]) -> list[Part]:
     """The same range in fewer parts: one for each weight, and one for each kind of list."""
     if len(parts) == 1:
         return parts
-    if all(part.weight == parts[0].weight and not part.weight_lists for part in parts):
+    if all(part.weight == parts[0].weight and not part.factors for part in parts):
         return [Part(union([part.node for part in parts]), parts[0].weight)]
     by_weight: dict[float, list[Node]] = {}
     lists: dict[bool, list[Listed]] = {}
-    gathered = []
+    merged = []
     for part in parts:
         checkpoint()
-        node, weight, weight_lists = part
-        if isinstance(node, Listed) and weight_lists in ((), (node,)):
-            own = (
-                node.weights
-                if weight_lists and node.weights is not None
-                else np.ones(len(node.masks))
-            )
+        node, weight, factors = part
+        if isinstance(node, Listed) and factors in ((), (node,)):
+            own = node.weights if factors and node.weights is not None else np.ones(len(node.masks))
             lists.setdefault(node.classes, []).append(Listed(node.masks, weight * own))
-        elif weight_lists:
-            gathered.append(part)
+        elif factors:
+            merged.append(part)
         else:
             by_weight.setdefault(weight, []).append(node)
     for classes, of_kind in lists.items():
         masks = joined([hand_list.masks for hand_list in of_kind])
         weights = joined([t.weights for t in of_kind if t.weights is not None])
         hand_list = listed(masks, weights, classes=classes)
-        gathered.append(Part(hand_list, 1.0, (hand_list,)))
-    return gathered + [Part(union(nodes), weight) for weight, nodes in by_weight.items()]
+        merged.append(Part(hand_list, 1.0, (hand_list,)))
+    return merged + [Part(union(nodes), weight) for weight, nodes in by_weight.items()]

@@ -168,7 +168,7 @@ def _merged(choices: list[Cards]) -> list[Cards]:
 
 
 def _set_apart(cards: Cards) -> Cards:
-    """Keep the cards outside brackets off every bracket's suit."""
+    """Make the cards outside brackets differ in suit from every bracket."""
     if not any(card.suit_variable for card in cards):
         return cards
     return tuple(card._replace(suit_variable=card.suit_variable or OUTSIDE) for card in cards)

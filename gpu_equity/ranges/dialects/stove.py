@@ -63,7 +63,7 @@ class StoveParser(Parser):
         return Weighted(tuple(self._parts), "last")
 
     def _numbers(self) -> Listed | None:
-        """Read a text that is nothing but weights. ``22,33`` are hands, though."""
+        """Read a text that is nothing but weights. A short list such as ``22,33`` is hands."""
         if not _NUMBERS.match(self.text, self.at):
             return None
         fields = list(_FIELD.finditer(self.text, self.at))
@@ -203,8 +203,8 @@ class StoveParser(Parser):
             if high == last.high != last.low:
                 return [_Hand(high, kicker, suits) for kicker in range(low, last.low + 1)]
         raise self.error(
-            f"{self.source.quote(start, self.at)} is no span: a dash joins pairs (22-99), "
-            "kickers (A5s-A2s) or equal gaps (T9s-65s), suited alike",
+            f"{self.source.quote(start, self.at)} is not a span: a dash joins pairs (22-99), "
+            "kickers (A5s-A2s) or equal gaps (T9s-65s), with the same suffix",
             start,
         )
 

@@ -78,7 +78,7 @@ class VariableParser(PatternParser):
 
 
 def _avoiding_named(cards: Cards) -> Cards:
-    """Keep variables off the ranks and the suits that the pattern names."""
+    """Exclude from each variable the ranks and the suits that the pattern names."""
     ranks = sum({1 << card.rank for card in cards if card.rank is not None})
     suits = sum({1 << card.suit for card in cards if card.suit is not None})
     return tuple(

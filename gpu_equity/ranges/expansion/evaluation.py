@@ -49,13 +49,13 @@ Equities: TypeAlias = tuple[Masks, NDArray[np.float64]]
 
 # The work of each kind of step, in the units of ``Budget``.
 _CALL_WORK = 20_000
-_TABLE_WORK = 10  # passes' worth, to make a set from a table of classes or of holdings
+_TABLE_WORK = 10  # passes over a set, to build one from a table of classes or of holdings
 _HAND_WORK = 40  # to list, locate or weigh one hand
 
 
 @dataclass(frozen=True)
 class Context:
-    """Everything but the text that decides what a range holds."""
+    """Everything apart from the text that determines a range's combos."""
 
     game: Game
     size: int
@@ -90,24 +90,24 @@ class Evaluation:
     def combos(self, tree: Tree) -> tuple[Masks, Weights | None]:
         """The combos that a tree mentions, ascending, and their weights, which may be 0.
 
-        Board and dead cards are still in, unless they change the weights.
+        Combos that hold a board or dead card are not removed here.
         """
         self._tree, self._equities = tree, None
         if isinstance(tree, Listed) and not tree.classes:
-            return tree.masks, tree.weights  # with no grid, so a known hand is quick when cold
+            return tree.masks, tree.weights  # needs no grid, which is slow to build
         if isinstance(tree, Listed) and tree.weights is not None:
             held = tree.masks[tree.weights > 0] if tree.weights.any() else tree.masks[:1]
             tree = Weighted((Part(Listed(held, None, classes=True), 1.0, (tree,)),), "largest")
         if not isinstance(tree, Weighted):
             return self._masks(self._hands(tree)), None
-        if len(tree.parts) == 1 and tree.parts[0].weight_lists == (tree.parts[0].node,):
+        if len(tree.parts) == 1 and tree.parts[0].factors == (tree.parts[0].node,):
             [(_, weight, [hand_list])] = tree.parts
             if not hand_list.classes and hand_list.weights is not None:
                 return hand_list.masks, weight * hand_list.weights
         return self._weigh(tree)
 
     def hands(self, tree: Tree) -> HandSet:
-        """The tidy set of the hands that a tree mentions."""
+        """The hands that a tree mentions, with invalid cells clear."""
         self._tree, self._equities = tree, None
         return self._hands(support(tree))
 
@@ -125,20 +125,20 @@ class Evaluation:
     # Weights
 
     def _weigh(self, tree: Weighted) -> tuple[Masks, Weights]:
-        """List the union first, then visit each part again, so that one is held at a time."""
+        """List the union first, then visit each part again, to hold only one part at a time."""
         self._budget.require(4 * sum(passes(part.node) for part in tree.parts) * self._pass_work)
-        everyone, work = self.grid.nothing(), 0
+        mentioned, work = self.grid.nothing(), 0
         for part in self._budget.each(tree.parts):
             hands = self._hands(part.node)
-            everyone |= hands
-            work += self.grid.count(hands) * _HAND_WORK * (2 + 2 * len(part.weight_lists))
+            mentioned |= hands
+            work += self.grid.count(hands) * _HAND_WORK * (2 + 2 * len(part.factors))
             self._budget.require(work)
-        masks = self._masks(everyone)
+        masks = self._masks(mentioned)
         weights = np.zeros(len(masks))
         largest = max(part.weight for part in tree.parts) or 1.0
         for part in tree.parts:
-            hands = self._hands(part.node) if len(tree.parts) > 1 else everyone
-            own = masks if np.array_equal(hands, everyone) else self._masks(hands)
+            hands = self._hands(part.node) if len(tree.parts) > 1 else mentioned
+            own = masks if np.array_equal(hands, mentioned) else self._masks(hands)
             if tree.rule == "share":
                 left = self.grid.count(self.unblocked(hands))
                 part = part._replace(weight=part.weight / largest / left if left else 0.0)
@@ -147,11 +147,11 @@ class Evaluation:
         return masks, weights
 
     def _apply(self, part: Part, own: Masks, rule: str, masks: Masks, weights: Weights) -> None:
-        """Enter the weights of a part's ``own`` hands among those of all ``masks``."""
-        lookups = [self._lookup(hand_list) for hand_list in part.weight_lists]
+        """Update ``weights``, which belong to ``masks``, for a part whose hands are ``own``."""
+        lookups = [self._lookup(hand_list) for hand_list in part.factors]
         self._budget.spend(len(own) * _HAND_WORK * (1 + 2 * len(lookups)))
         for chunk in chunks(len(own)):
-            at = chunk if own is masks else _places(masks, own[chunk])
+            at = chunk if own is masks else _indices_in(masks, own[chunk])
             values: float | Weights = part.weight
             for lookup in lookups:
                 values = values * lookup(own[chunk])
@@ -166,7 +166,7 @@ class Evaluation:
         """A function from ascending hands of a list to their weights."""
         weights = np.ones(len(hand_list.masks)) if hand_list.weights is None else hand_list.weights
         if not hand_list.classes:
-            return lambda masks: weights[_places(hand_list.masks, masks)]
+            return lambda masks: weights[_indices_in(hand_list.masks, masks)]
         classes = classes_of(self.grid)
         by_class = np.zeros(classes.count)
         np.maximum.at(by_class, classes.numbers(hand_list.masks), weights)
@@ -195,7 +195,7 @@ class Evaluation:
         return self.grid.clear_invalid(self._select(node))
 
     def _select(self, node: Node) -> HandSet:
-        """A new set, not yet tidy."""
+        """A new set, whose invalid cells may hold anything."""
         self._budget.spend(self._pass_work)
         if isinstance(node, Operation):
             return self._operate(node)
@@ -307,8 +307,8 @@ def _reads_equity(node: Node) -> bool:
     return isinstance(node, Value) and node.quantity == "eq"
 
 
-def _places(masks: Masks, members: Masks) -> NDArray[np.intp]:
-    """Where some ascending ``members`` lie in ``masks``. Narrowing first keeps the search local."""
+def _indices_in(masks: Masks, members: Masks) -> NDArray[np.intp]:
+    """The indices of ascending ``members`` in ``masks``. Narrowing first avoids cache misses."""
     start, last = np.searchsorted(masks, members[[0, -1]])
     places: NDArray[np.intp] = np.searchsorted(masks[start : last + 1], members) + start
     return places

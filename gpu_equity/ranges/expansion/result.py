@@ -1,4 +1,4 @@
-"""From a reading of a text to the ``Range`` that the caller gets, or to why there is none."""
+"""From a parsed text to the ``Range`` that the caller gets, or to the reason it is empty."""
 
 from __future__ import annotations
 
@@ -30,11 +30,11 @@ class Expanded(NamedTuple):
     syntax: str
     warnings: tuple[EquityWarning, ...]
     ambiguous: bool
-    """Whether another dialect gives a different set."""
+    """Whether another dialect parses the text differently."""
 
 
 def evaluate(parsed: ParsedRange, context: Context) -> Expanded:
-    """Expand a reading. Errors point into the caller's own text."""
+    """Expand a parsed text. Errors point into the caller's own text."""
     evaluation = Evaluation(context)
     try:
         masks, weights = (
@@ -50,7 +50,7 @@ def evaluate(parsed: ParsedRange, context: Context) -> Expanded:
 
 
 def ambiguity_warning(parsed: ParsedRange, context: Context) -> tuple[EquityWarning, ...]:
-    """Warn if a dialect that ``auto`` passed over would give other combos."""
+    """Warn if a dialect that ``auto`` did not choose would give other combos."""
     evaluation = Evaluation(context)
     others = []
     with suppress(LimitError):  # a warning is not worth failing the call
@@ -70,7 +70,7 @@ def ambiguity_warning(parsed: ParsedRange, context: Context) -> tuple[EquityWarn
 
 
 def build_range(expanded: Expanded, context: Context, text: str | None = None) -> Range:
-    """Take out blocked and weightless combos, and scale the weights."""
+    """Remove blocked combos and those of weight 0, and scale the weights."""
     masks, weights, syntax, warnings, _ = expanded
     blocked = context.blocked
     deck = context.game.deck_mask & ~blocked
@@ -114,10 +114,10 @@ def _kept(weights: Weights, keep: Flags | None) -> Iterator[Weights]:
 
 
 def _emptied_by_cards(masks: Masks, context: Context, text: str | None) -> InvalidInputError:
-    culprits = int(np.bitwise_or.reduce(masks)) & context.blocked
-    on_board = culprits & mask_of(context.board)
+    blockers = int(np.bitwise_or.reduce(masks)) & context.blocked
+    on_board = blockers & mask_of(context.board)
     if len(masks) == 1:
-        card = card_name(cards_in(on_board or culprits)[-1])
+        card = card_name(cards_in(on_board or blockers)[-1])
         where = "on the board" if on_board else "among the dead cards"
         found = -1 if text is None else text.lower().find(card.lower())
         return CardError(
@@ -127,7 +127,7 @@ def _emptied_by_cards(masks: Masks, context: Context, text: str | None) -> Inval
         )
     causes = [
         f"{name} ({format_cards(reversed(cards_in(cards)))})"
-        for name, cards in (("the board", on_board), ("the dead cards", culprits & ~on_board))
+        for name, cards in (("the board", on_board), ("the dead cards", blockers & ~on_board))
         if cards
     ]
     return RangeError(f"the range is empty: {' and '.join(causes)} block every combo", text=text)

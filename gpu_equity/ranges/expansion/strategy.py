@@ -1,4 +1,4 @@
-"""The strategy that value filters read: by hand, a range weight, and frequencies and EVs."""
+"""The strategy that value filters read: a range weight, frequencies and EVs per hand."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class _Columns:
         return _Columns(self.weights[rows], frequencies, evs)
 
     def column(self, quantity: str, index: int, pot: float | None) -> Floats:
-        """The figure that a filter reads, for one action."""
+        """The values that a filter reads, for one action."""
         if quantity == "count":
             if (frequency := self.frequencies[index]) is None:
                 raise RangeError(f"action {index + 1} of the strategy has no frequencies")
@@ -135,7 +135,7 @@ class CheckedStrategy:
 
     @property
     def cells(self) -> int:
-        """How many figures one filter may have to look at."""
+        """The most values that one filter reads."""
         return len(self._columns.weights) * len(self._actions) ** 2
 
     def _chosen(self, value: Value) -> list[int]:

@@ -61,24 +61,24 @@ def read_order(text: str, game: Game) -> Order:
         entries = [entry for entry in entries for _ in marks[entry]]
         names = [name + mark for name, both in zip(names, marks, strict=True) for mark in both]
 
-    def fault(index: int, problem: str) -> RangeError:
+    def make_error(index: int, problem: str) -> RangeError:
         span = next(islice(find_all(_ENTRY, source.text, start), entries[index], None)).span()
         return source.error(f"in the ordering, {source.quote(*span)} {problem}", span[0])
 
-    ranking = game_classes(game).numbers(class_masks(names, game, game.hole, fault))
+    ranking = game_classes(game).numbers(class_masks(names, game, game.hole, make_error))
     mentions = np.arange(len(ranking))
     first_mentions = np.full(game_classes(game).count, len(ranking))
     np.minimum.at(first_mentions, ranking, mentions)
     if (repeats := first_mentions[ranking] != mentions).any():
-        raise fault(int(repeats.argmax()), "names a class for the second time")
+        raise make_error(int(repeats.argmax()), "names a class for the second time")
     return make_order(ranking, game, stove, warnings)
 
 
 def _skip_header(source: RangeSource) -> tuple[int, tuple[EquityWarning, ...]]:
-    """Find the first class. Prose above it, as in ProPokerTools' hi-lo file, is passed over."""
+    """Find the first class. Prose above it, as in ProPokerTools' hi-lo file, is skipped."""
     first = _FIRST_LINE_OF_CLASSES.search(source.text)
     header = source.text[: first.start()] if first else ""
-    if not re.search("[B-IL-NPRU-Z]{2}", header):  # no word: it is a mistyped class, if anything
+    if not re.search("[B-IL-NPRU-Z]{2}", header):  # no word in it, so not prose
         return 0, ()
     message = f"the ordering's header, {source.quote(0, len(header))}, was skipped"
     return len(header), (EquityWarning("ordering_header", message),)

@@ -27,7 +27,7 @@ def order_file(game: Game, name: str, folder: Path = FOLDER) -> Path:
 
 
 def encode_scores(scores: NDArray[np.uint16]) -> bytes:
-    """Neighbouring classes score alike, so their differences are stored, byte plane by plane."""
+    """Compress the differences between neighbours, which are small: low bytes, then high."""
     steps = np.diff(scores, prepend=np.uint16(0)).view(np.int16)
     folded = (steps << 1 ^ steps >> 15).astype("<u2")  # 0, -1, 1, -2... as 0, 1, 2, 3...
     return zlib.compress(folded.view(np.uint8).reshape(-1, 2).T.tobytes(), 9)

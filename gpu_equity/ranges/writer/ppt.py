@@ -1,4 +1,4 @@
-"""Ranges of any size in the ``ppt`` dialect, the one that weighs combos one by one.
+"""Ranges of any size in the ``ppt`` dialect, which can give each combo its own weight.
 
 Hands are covered by the largest pieces that fit: patterns (``AA``, ``(KK,QQ):xxyy``), then suit
 classes (``AxAyKxQy``), then single combos. Cards that no hand holds, as after a board, are taken
@@ -53,11 +53,11 @@ def _write(masks: Masks, weights: Weights, game: Game, absent: int) -> str:
     left = np.ones(len(masks), np.bool_)
     values, counts = np.unique(weights, return_counts=True)
     allowance = _MOST_PATTERNS
-    commonest = values[np.argsort(-counts, kind="stable")[:_PATTERNED_WEIGHTS]]
-    for weight in sorted(commonest.tolist(), reverse=True):
+    most_common = values[np.argsort(-counts, kind="stable")[:_PATTERNED_WEIGHTS]]
+    for weight in sorted(most_common.tolist(), reverse=True):
         own = np.flatnonzero(weights == weight)
         rest = grid.of_masks(masks[own])
-        # The largest weight wins, so a pattern may take in heavier hands too.
+        # The largest weight wins, so a pattern may include heavier hands too.
         target = rest | grid.of_masks(masks[weights > weight])
         for shape, hands in shapes.items():
             names = _cover(grid, target, rest, hands, allowance)
@@ -87,8 +87,8 @@ def _cover(grid: Grid, target: HandSet, rest: HandSet, shape: HandSet, most: int
 
     Only choices that hold some of ``rest`` are taken, and their hands are removed from it.
     """
-    spoiled = (shape & ~target).any(axis=1)
-    wanted = (shape & rest).any(axis=1) & ~spoiled
+    outside = (shape & ~target).any(axis=1)
+    wanted = (shape & rest).any(axis=1) & ~outside
     names: list[str] = []
     for length in range(grid.size + 1):
         if not wanted.any():
@@ -100,7 +100,7 @@ def _cover(grid: Grid, target: HandSet, rest: HandSet, shape: HandSet, most: int
                 for positions in combinations(range(grid.size), length)
             ]
         )
-        chosen = _greedy(keys, ~np.isin(keys, keys[:, spoiled]) & wanted)
+        chosen = _greedy(keys, ~np.isin(keys, keys[:, outside]) & wanted)
         if len(names) + len(chosen) > most:
             break
         covered = np.isin(keys, chosen).any(axis=0)
@@ -114,10 +114,10 @@ def _cover(grid: Grid, target: HandSet, rest: HandSet, shape: HandSet, most: int
 def _greedy(keys: Indices, usable: Flags) -> Indices:
     """One usable key for each row that has any: the one that serves the most rows."""
     values, counts = np.unique(keys[usable], return_counts=True)
-    merit = np.zeros(keys.shape, np.intp)
-    merit[usable] = counts[np.searchsorted(values, keys[usable])]
+    rows_served = np.zeros(keys.shape, np.intp)
+    rows_served[usable] = counts[np.searchsorted(values, keys[usable])]
     rows = np.flatnonzero(usable.any(axis=0))
-    return np.unique(keys[merit[:, rows].argmax(axis=0), rows])[::-1]
+    return np.unique(keys[rows_served[:, rows].argmax(axis=0), rows])[::-1]
 
 
 def _pattern_items(names: list[str], shape: str, suffix: str) -> list[str]:
