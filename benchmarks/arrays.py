@@ -1,4 +1,4 @@
-"""The calls that take and give arrays, beside the peers, on one thread.
+"""The calls that take and return arrays, compared with other libraries on one thread.
 
 python -m benchmarks.arrays
 """
@@ -32,7 +32,7 @@ def deals(count: int, cards: int) -> Cards:
 def _compare(
     work: str, peer: str, theirs: Work, ours: Work, target: float, scale: float = 1
 ) -> None:
-    """The two take turns, so that a machine's slow spells fall on both."""
+    """Time the two alternately, so that changes in the machine's load affect both."""
     rounds = [(scale * timed(theirs)[0], median_seconds(ours, 0.3)) for _ in range(_ROUNDS)]
     ratios = sorted(slow / fast for slow, fast in rounds)
     seconds = (duration(median(side)) for side in zip(*rounds, strict=True))
@@ -41,7 +41,7 @@ def _compare(
 
 
 def batch(engine: Engine) -> None:
-    """The peer's loop is timed on a tenth of the rows, already as text, and scaled."""
+    """Time the peer on a tenth of the rows, already converted to text, and scale the result."""
     from pokerfast.equity import equity
 
     cards = deals(100_000, 7)
@@ -95,7 +95,7 @@ def evaluate(engine: Engine) -> None:
 
 
 def features(engine: Engine) -> None:
-    """These have no peer."""
+    """Time the calls that no other library offers."""
     hands = engine.expand("random", board=_FLOP).cards
     some = median_seconds(lambda: engine.features(hands, _FLOP, names=["ehs", "histogram"]))
     print_row("EHS and histograms of all hands on a flop", "", "", duration(some), "", "50 ms")

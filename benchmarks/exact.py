@@ -1,4 +1,4 @@
-"""Exact multiway Hold'em beside OMPEval, one thread each, in one run.
+"""Exact multiway Hold'em compared with OMPEval, one thread each, in one run.
 
     python -m benchmarks.exact [NAME...]
 
@@ -35,7 +35,7 @@ _TOO_SLOW_FOR_THE_PEER = {
 
 
 def workloads() -> dict[str, Workload]:
-    """By name. A ratio of 0 is no target."""
+    """The workloads by name. A target ratio of 0 means that the row has no target."""
     rows = json.loads(Path(__file__).with_name("wider.json").read_text())["exact"]
     found = [Workload(game="holdem", exact=True, peer="pokerfast", **row) for row in rows]
     for peer, tables in (("pokerfast", _NEIGHBOURS), ("", _TOO_SLOW_FOR_THE_PEER)):

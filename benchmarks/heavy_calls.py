@@ -32,7 +32,7 @@ def deals(rows: int, cards: int) -> Cards:
 
 
 def texts(cards: Cards) -> list[str]:
-    """Each row as text."""
+    """Format each row of cards as text."""
     letters = np.ascontiguousarray(_NAMES[cards]).reshape(len(cards), -1)
     return [row.decode() for row in letters.view(f"S{letters.shape[1]}").ravel().tolist()]
 

@@ -1,7 +1,7 @@
 """A real server under load, on loopback: ``python -m benchmarks.load [--seconds 60]``.
 
 Every answer is compared with the in-process engine's, and a wrong or failed one sets the exit
-status. The clients run on the server's machine, as the echo's do.
+status. The clients run on the server's machine. A bare gRPC echo server is the baseline.
 """
 
 from __future__ import annotations
@@ -90,7 +90,7 @@ def questions(engine: Engine) -> dict[str, list[Question]]:
 
 
 def serve_echo(parent: Connection) -> None:
-    """The least that a Python gRPC server can do: return the bytes that it was sent."""
+    """Run the baseline: a Python gRPC server that only returns the bytes it receives."""
     handler: Any = grpc.unary_unary_rpc_method_handler(lambda request, context: request)
     server = grpc.server(ThreadPoolExecutor(PROCESSES * THREADS))
     server.add_generic_rpc_handlers(
@@ -115,7 +115,7 @@ def echo_server() -> Iterator[str]:
 
 
 def run_clients(address: str, asked: list[Question], threads: int, seconds: float) -> Counter[str]:
-    """Count the outcomes of clients that call without pause. With no questions, they echo."""
+    """Count the outcomes of clients that call without pause. With no questions, call the echo."""
     end = time.monotonic() + seconds
 
     def echo(_: int) -> Counter[str]:
@@ -150,7 +150,7 @@ class Load:
         self.outcomes: Counter[str] = Counter()
 
     def rate(self, address: str, asked: list[Question], clients: int, seconds: float) -> float:
-        """Calls a second."""
+        """Calls per second."""
         threads = min(clients, THREADS)
         began = time.monotonic()
         runs = [
@@ -182,7 +182,7 @@ def soak(load: Load, server: RunningServer, asked: list[Question], seconds: floa
 
 
 def against_echo(load: Load, address: str, small: list[Question], seconds: float) -> Iterator[Row]:
-    """Alternate the two, so that the machine's moods fall on both."""
+    """Time ours and the echo alternately, so that changes in the machine's load affect both."""
     with echo_server() as echo:
         for clients in (1, PROCESSES * THREADS):
             pairs = [

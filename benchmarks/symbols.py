@@ -1,6 +1,6 @@
-"""Rows a second for symbols and formulas, on one thread: ``python -m benchmarks.symbols``.
+"""Rows per second for symbols and formulas, on one thread: ``python -m benchmarks.symbols``.
 
-No peer computes these symbols, so the dear ones are compared with our own numpy back end.
+No other library computes these symbols, so the expensive ones are compared with the numpy back end.
 """
 
 from __future__ import annotations

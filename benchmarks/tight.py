@@ -1,4 +1,4 @@
-"""Tight Omaha tables beside easy ones, on one thread, in one run.
+"""Tight Omaha tables compared with easy ones, on one thread, in one run.
 
     python -m benchmarks.tight [WORD...]
 
@@ -39,7 +39,7 @@ class Row:
 
 
 def rows() -> Iterator[Row]:
-    """Those of wider.json, and their neighbours."""
+    """The tight tables of wider.json, and variations of them."""
     listed = json.loads(Path(__file__).with_name("wider.json").read_text())["tight"]
     named = {row["name"]: Row(**row) for row in listed}
     yield from named.values()

@@ -16,7 +16,7 @@ _T = TypeVar("_T")
 def timed(
     work: Callable[[], _T], clock: Callable[[], float] = time.process_time
 ) -> tuple[float, _T]:
-    """Seconds and result. By default CPU time, over all threads, so helpers count too."""
+    """Return the seconds taken and the result. The default clock is CPU time over all threads."""
     start = clock()
     result = work()
     return clock() - start, result
@@ -25,15 +25,15 @@ def timed(
 def median_seconds(
     work: Callable[[], object], budget: float = 1.0, clock: Callable[[], float] = time.process_time
 ) -> float:
-    """The median time of as many calls as fit the budget, after a first that warms up.
+    """The median time of as many calls as fit in ``budget`` seconds, after one warm-up call.
 
-    A first call that alone takes the whole budget is the only one.
+    If the warm-up call alone exceeds the budget, its time is returned.
     """
     first, _ = timed(work, clock)
     if first > budget:
         return first
     times = [timed(work, clock)[0]]
-    repeats = max(1, int(1e-3 / max(times[0], 1e-6)))  # quick calls are timed in bunches
+    repeats = max(1, int(1e-3 / max(times[0], 1e-6)))  # quick calls are timed in batches
 
     def bunch() -> None:
         for _ in range(repeats):
@@ -46,7 +46,7 @@ def median_seconds(
 
 
 def duration(seconds: float) -> str:
-    """Three figures and a unit."""
+    """Format a time to three significant figures, with its unit."""
     unit, scale = next(
         pair for pair in (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 0)) if seconds >= pair[1]
     )
@@ -54,7 +54,7 @@ def duration(seconds: float) -> str:
 
 
 def times(ratio: float) -> str:
-    """A ratio, to three figures."""
+    """Format a ratio to three significant figures."""
     return f"{float(f'{ratio:.3g}'):,g}x"
 
 
@@ -72,5 +72,5 @@ def print_header(*columns: str) -> None:
 
 
 def print_row(*cells: str) -> None:
-    """Add to it."""
+    """Print one row of a Markdown table."""
     print(f"| {' | '.join(cells)} |", flush=True)

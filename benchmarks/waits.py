@@ -52,7 +52,7 @@ class Watch(Control):
         super().check()
 
     def note(self) -> None:
-        """End a stretch, and keep its place if it is the longest."""
+        """End a stretch, and record where it was if it is the longest so far."""
         if (stretch := time.thread_time() - self._last) > self.longest:
             frames = [each for each in traceback.extract_stack() if "gpu_equity" in each.filename]
             names = [f"{Path(each.filename).stem}.{each.name}" for each in frames]
@@ -73,7 +73,7 @@ class Watched(NamedTuple):
 
 
 def watch(call: Call, seconds: float) -> Watched:
-    """Run a call for some seconds at most, beside a stream of small ones."""
+    """Run a call for a limited time, while another thread makes small calls."""
     engine, done, waits = Engine("cpu"), threading.Event(), [(0.0, 0.0)]
 
     def small_calls() -> None:

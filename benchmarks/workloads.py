@@ -1,4 +1,4 @@
-"""The workloads of workloads.json beside the peers, one thread each, in one run.
+"""The workloads of workloads.json compared with other engines, one thread each, in one run.
 
     python -m benchmarks.workloads [NAME...] [--chart FILE]
 
@@ -30,7 +30,7 @@ from gpu_equity.games import get_game
 
 _PRECISION = 0.001
 _SECONDS = 2.0
-_OMPEVAL_POLL = 0.2  # it looks at its stop condition this often, so it is not charged for that
+_OMPEVAL_POLL = 0.2  # seconds between its checks of the stop condition; not counted as its time
 _VARIANTS = {"plo4": "omaha", "plo5": "omaha_five", "plo4_hilo": "omaha_hi_lo"}
 
 
@@ -61,7 +61,7 @@ def _sampled(seconds: float, equity: float, stderr: float, trials: int = 0) -> M
 
 
 def ours(engine: Engine, work: Workload) -> Measure:
-    """Through ``Engine.equity``, with the ranges already in its cache."""
+    """Measure ``Engine.equity``, with the ranges already in its cache."""
 
     def run(method: str, trials: int | None = None) -> tuple[float, float]:
         result = engine.equity(
@@ -78,7 +78,7 @@ def ours(engine: Engine, work: Workload) -> Measure:
 
 
 def ompeval(work: Workload) -> Measure:
-    """OMPEval, as pokerfast bundles it. Its error is its own estimate."""
+    """Measure OMPEval, as bundled in pokerfast. The error is its own estimate."""
     from pokerfast.equity import equity
 
     if work.exact:
@@ -94,7 +94,7 @@ def ompeval(work: Workload) -> Measure:
 
 
 def poker_equity(work: Workload) -> Measure:
-    """The package poker-equity."""
+    """Measure the package poker-equity."""
     from poker_equity import chunk_from_text, exact_from_text
 
     variant, anything = _VARIANTS[work.game], "*" * get_game(work.game).hole
@@ -113,7 +113,7 @@ def poker_equity(work: Workload) -> Measure:
 
 
 def compare(engine: Engine, work: Workload, others: dict[str, Workload]) -> tuple[Measure, Measure]:
-    """Our measure and the peer's."""
+    """Measure this engine and the workload's peer."""
     mine = ours(engine, work)
     if work.peer.startswith("our own"):
         return mine, ours(engine, others[work.peer.split()[-1]])
@@ -124,7 +124,7 @@ def compare(engine: Engine, work: Workload, others: dict[str, Workload]) -> tupl
 
 
 def draw(ratios: dict[str, tuple[float, float]], path: Path) -> None:
-    """A bar for each measured ratio, and a mark at its target."""
+    """Draw a bar for each measured ratio, and a mark at its target."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7.5, 4), layout="constrained")

@@ -1,4 +1,4 @@
-"""Compiles the tests' C++ into build/, once for each state of the sources."""
+"""Compiles the tests' C++ into build/. A library is rebuilt only when its sources change."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def for_each_kernel_file(*flags: str) -> list[list[str]]:
 
 
 def compile_cxx(*arguments: object) -> None:
-    """Run the compiler. A failure carries its messages."""
+    """Run the compiler. On failure, raise RuntimeError with its messages."""
     command = [COMPILER, *_FLAGS, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
@@ -34,7 +34,7 @@ def compile_cxx(*arguments: object) -> None:
 def build_library(
     name: str, sources: Mapping[Path, Sequence[Sequence[str]]], link: Sequence[str] = ()
 ) -> Path:
-    """A shared library. Each source is compiled once for each of its lists of flags."""
+    """Build a shared library. Each source is compiled once per list of flags given for it."""
     digest = hashlib.sha256(repr((COMPILER, _FLAGS, sources, link)).encode())
     for folder in sorted({*SOURCE_FOLDER.iterdir(), *(source.parent for source in sources)}):
         for path in sorted(folder.iterdir()):

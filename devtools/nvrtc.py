@@ -1,6 +1,6 @@
 """Compiles a kernel as ``RawModule`` does, for a named GPU that need not be here.
 
-This leans on private parts of CuPy 14.2.0, which constraints.txt pins.
+This relies on private parts of CuPy 14.2.0, which constraints.txt pins.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ ARCHITECTURES = (75, 80, 89, 90, 120)
 
 @dataclass(frozen=True)
 class Compiled:
-    """Machine code, and what the compiler says of it."""
+    """A kernel's machine code and the compiler's report on it."""
 
     cubin: bytes
     log: str
@@ -32,12 +32,12 @@ class Compiled:
 
     @property
     def registers(self) -> int:
-        """For each thread."""
+        """Registers per thread."""
         return self._figure(r"Used (\d+) registers")
 
     @property
     def stack(self) -> int:
-        """Bytes of local memory for each thread."""
+        """Bytes of local memory per thread."""
         return self._figure(r"(\d+) bytes stack frame")
 
     @property
@@ -47,12 +47,12 @@ class Compiled:
 
 
 def compile_kernel(kernel: str, hole: int, architecture: int, *options: str) -> Compiled:
-    """One entry point, with the back end's options and any more."""
+    """Compile one kernel for ``hole`` hole cards, with the back end's options and these."""
     return compile_source(cuda_source(kernel, hole), architecture, *options)
 
 
 def compile_source(source: str, architecture: int, *options: str) -> Compiled:
-    """Any CUDA source, likewise."""
+    """Compile CUDA source, with the back end's options and these."""
     from cupy._core import core
     from cupy.cuda import compiler
 

@@ -36,7 +36,7 @@ class RunningServer:
         return [record for record in records if record["event"] == name]
 
     def wait_for(self, name: str, seconds: float = 120) -> dict[str, Any]:
-        """The first record of an event, once it is there."""
+        """Wait until the server logs an event, and return its first record."""
         with suppress(TimeoutError):
             wait_until(lambda: self.events(name) or self.process.poll() is not None, seconds)
         if records := self.events(name):
@@ -44,7 +44,7 @@ class RunningServer:
         raise RuntimeError(f"the server never logged {name!r}:\n{self.log_file.read_text()}")
 
     def metrics(self) -> dict[str, float]:
-        """Every sample, by its name with its labels. Needs ``--metrics-listen 127.0.0.1:0``."""
+        """Read every metric, by name and labels. Needs ``--metrics-listen 127.0.0.1:0``."""
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(f"http://{self.metrics_address}/metrics", timeout=30) as page:
             lines = page.read().decode().splitlines()

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Makes .venv ready for scripts/run or, with --dev, for the tests. Quick when nothing has changed.
 
-The checkout is installed in place, so only a change of the C++ or of the requirements means work.
+The checkout is installed in place, so only changed C++ or requirements trigger an install.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ def pip_install(*arguments: str) -> None:
 
 
 def once(name: str, inputs: list[object], message: str, step: Callable[[], None]) -> None:
-    """Do a step unless it last succeeded with these inputs. Files count by their contents."""
+    """Do a step unless it last succeeded with these inputs. Files are compared by content."""
     digest = hashlib.sha256()
     for each in inputs:
         digest.update(each.read_bytes() if isinstance(each, Path) else repr(each).encode())
@@ -58,7 +58,7 @@ def driver_version() -> int:
 
 
 def compute_capabilities() -> list[float]:
-    """Of each GPU, as far as nvidia-smi tells."""
+    """The compute capability of each GPU that nvidia-smi reports."""
     query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
     try:
         return [float(word) for word in subprocess.check_output(query, text=True).split()]
@@ -67,7 +67,7 @@ def compute_capabilities() -> list[float]:
 
 
 def choose_extras(driver: int, capabilities: list[float], dev: bool) -> list[str]:
-    """The tests need CuPy with no GPU too. NVRTC 13 cannot compile for GPUs before Turing."""
+    """Choose the cuda extra. Tests need one without a GPU too. NVRTC 13 needs Turing or later."""
     extras = ["dev", "plot", "dask"] if dev else []
     if driver == 12 or (driver > 12 and min(capabilities, default=7.5) < 7.5):
         return [*extras, "cuda12"]
@@ -75,7 +75,7 @@ def choose_extras(driver: int, capabilities: list[float], dev: bool) -> list[str
 
 
 def install_requirements(driver: int, dev: bool) -> None:
-    """Apart from the package itself, so that adding the tests' tools does not rebuild it."""
+    """Install the requirements separately, so that adding dev tools does not rebuild the C++."""
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]

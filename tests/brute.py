@@ -83,7 +83,7 @@ class Deals:
         return self.mean(sum(self.halves()), where)
 
     def chips(self, stakes, pot=0):
-        """Whole stakes, paid out one chip a seat at a time."""
+        """Whole stakes, paid out in layers of one chip per seat."""
         stakes = np.array(stakes)
         paid = pot * self.equity()
         for paying, chips in Counter(tuple(stakes > chip) for chip in range(stakes.max())).items():
@@ -91,7 +91,7 @@ class Deals:
         return paid
 
     def fields(self):
-        """As ``fields_of`` gives them."""
+        """The expected figures, in the layout of ``fields_of``."""
         high, low = self.halves()
         share = high + low
         whole, some = np.isclose(share, 1), share > 0

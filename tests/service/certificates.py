@@ -16,7 +16,7 @@ class Identity(NamedTuple):
 
 
 def issue(folder, name, authority=None):
-    """Write a certificate for 127.0.0.1 and ``name``. With no authority it is one itself."""
+    """Write a certificate for 127.0.0.1 and ``name``. With no authority, make a CA."""
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name.from_rfc4514_string(f"CN={name}")
     issuer, signer = subject, key

@@ -1,4 +1,4 @@
-"""Questions, comparisons and waits that the service tests share."""
+"""Requests and comparisons that the service tests share."""
 
 import dataclasses
 
@@ -40,7 +40,7 @@ def describe(error):
 
 
 def assert_same(remote, local, path="result"):
-    """Equal in every field, bit and dtype."""
+    """Assert that two results are equal in every field, bit and dtype."""
     if isinstance(local, np.ndarray):
         assert remote.flags.writeable, path
         np.testing.assert_array_equal(remote, local, err_msg=path, strict=True)

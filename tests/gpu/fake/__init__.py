@@ -1,8 +1,8 @@
 """A fake NVIDIA driver under the real CuPy. It runs the real entry points, compiled for the host.
 
-``install`` changes the whole process for good, so tests use it in a process of their own.
+``install`` changes the whole process permanently, so tests use it in a process of their own.
 ``python -m tests.gpu.fake [NAME=VALUE...] MODULE [ARGUMENT...]`` runs a module over it, with
-some ``Controls`` set. This leans on private parts of CuPy 14.2.0, which constraints.txt pins.
+some ``Controls`` set. This relies on private parts of CuPy 14.2.0, which constraints.txt pins.
 """
 
 from __future__ import annotations
@@ -70,7 +70,7 @@ class Controls(ctypes.Structure):
 
 
 class Driver:
-    """The fake driver's back door."""
+    """Lets a test configure and inspect the fake driver."""
 
     def __init__(self, library: ctypes.CDLL) -> None:
         self._library = library
@@ -79,7 +79,7 @@ class Driver:
         self.reset()
 
     def reset(self) -> None:
-        """Go back to one healthy device."""
+        """Reset the driver to one healthy device."""
         healthy = {"devices": 1, "capacity": 16 << 30, "multiprocessors": 2, "registers": 80}
         healthy["pinned"] = self.controls.pinned
         for name, *_ in Controls._fields_:

@@ -10,6 +10,6 @@ if __name__ == "__main__":
     del sys.argv[0]
     while "=" in sys.argv[0]:
         name, value = sys.argv.pop(0).split("=")
-        getattr(controls, name)  # a misspelt name must not pass in silence
+        getattr(controls, name)  # raises for a misspelt name
         setattr(controls, name, int(value))
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
