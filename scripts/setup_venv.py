@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Makes .venv ready for scripts/run or, with --dev, for the tests. Quick when nothing has changed.
 
-The checkout is installed in place, so only changed C++ or requirements trigger an install.
+The checkout is installed in place, and again only when its C++, requirements or packages change.
 """
 
 from __future__ import annotations
@@ -113,9 +113,12 @@ def main(dev: bool) -> None:
     kernels = ROOT / "gpu_equity" / "kernels"
     sources = sorted([*kernels.glob("src/*/*"), *kernels.glob("host/*")])
     compiler = shutil.which(os.environ.get("CXX", "c++"))
+    # The editable install records each module's path, which changes when it becomes a package.
+    folders = ("gpu_equity", "client/gpu_equity_client")
+    packages = sorted(str(x) for name in folders for x in (ROOT / name).rglob("__init__.py"))
     once(
         "build",
-        [project, ROOT / "CMakeLists.txt", *sources, compiler],
+        [project, ROOT / "CMakeLists.txt", *sources, compiler, packages],
         "Compiling the kernels, which takes about a minute.",
         lambda: pip_install("--no-deps", "--editable", "."),
     )
