@@ -1,12 +1,27 @@
-"""What the engine and the clients return."""
+"""What the engine and the clients return.
+
+In shapes, N is the number of rows passed in, P the number of seats, n the number of hands or cards
+returned, and k the number of hole cards. Every ``Result`` has a short repr, a table in a notebook
+and ``to_frame()``.
+
+These fields mean the same wherever they appear:
+
+- ``exact``: whether every deal was counted. If not, the figures are estimates from sampling.
+- ``stderr``: the standard error of the estimate beside it; 0 when exact.
+- ``seed``: the seed that was given or drawn. Pass it back to repeat the result.
+- ``backend``: the back end that did the work, such as ``cpu`` or ``cuda``.
+- ``warnings``: what the caller should know, such as a range text with two possible meanings.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity_client.display import Result
 from gpu_equity_client.errors import EquityError
 
 CATEGORIES = (
@@ -33,14 +48,16 @@ class EquityWarning:
     code: str
     """A stable name to test for."""
     message: str
+    """The same in words, which may change between releases."""
     seat: int | None = None
+    """The seat that it concerns, counted from 0, if any."""
 
     def __str__(self) -> str:
         return self.message if self.seat is None else f"seat {self.seat}: {self.message}"
 
 
 @dataclass(slots=True)
-class PlayerResult:
+class PlayerResult(Result):
     """One seat's part of an ``EquityResult``."""
 
     equity: float
@@ -64,13 +81,15 @@ class PlayerResult:
     chips: float | None = None
     """With ``stakes``: the chips that the seat expects to collect, over all side pots."""
     chips_stderr: float | None = None
+    """The standard error of ``chips``."""
 
 
 @dataclass(slots=True)
-class EquityResult:
-    """The answer of ``equity``."""
+class EquityResult(Result):
+    """The result of ``equity``."""
 
     players: list[PlayerResult]
+    """One per seat, in the order of the ranges."""
     exact: bool
     trials: int
     """The showdowns sampled or, when exact, the showdowns that the answer covers."""
@@ -78,100 +97,121 @@ class EquityResult:
     backend: str
     warnings: list[EquityWarning]
     game: str
+    """The game's name, such as ``holdem``."""
     algorithm: str
     """``sampling``, or the name of the exact algorithm, such as ``sweep``."""
     starts: str
-    """How sampled streams began: ``exact`` or ``smc``. Empty when the result is exact."""
+    """How the first deal of each random stream was drawn: ``exact``, or ``smc`` (sequential Monte
+    Carlo) when the ranges block each other heavily. Empty when the result is exact."""
     sampler_version: int
     """A seed gives the same bits for as long as this number stays the same."""
 
+    def _summary(self) -> dict[str, Any]:
+        seats = {"equity": [player.equity for player in self.players]}
+        if not self.exact:
+            seats["stderr"] = [player.stderr for player in self.players]
+        return {**seats, "exact": self.exact, "trials": self.trials, "warnings": self.warnings}
+
 
 @dataclass(frozen=True, slots=True)
-class Progress:
+class Progress(Result):
     """A running ``equity`` call. ``equity`` and ``stderr`` are empty while enumerating."""
 
     fraction: float
     """An estimate of the share of the work that is done, from 0 to 1."""
     trials: int
+    """The showdowns played so far."""
     equity: tuple[float, ...]
+    """Each seat's estimate so far."""
     stderr: tuple[float, ...]
 
 
 @dataclass(eq=False, slots=True)
-class Expansion:
-    """The answer of ``expand``. It can be passed on wherever a range is taken."""
+class Expansion(Result):
+    """The result of ``expand``. It can be passed on wherever a range is taken."""
 
     cards: NDArray[np.uint8]
-    """[n, k]"""
+    """[n, k], the combos that avoid the board and the dead cards."""
     weights: NDArray[np.float64]
-    """[n], the largest being 1."""
+    """[n], each combo's relative weight. The largest is 1."""
     syntax: str
+    """The dialect that read the range, or ``"arrays"``."""
     warnings: list[EquityWarning]
 
 
 @dataclass(eq=False, slots=True)
-class Evaluation:
-    """The answer of ``evaluate``; every array is [N]."""
+class Evaluation(Result):
+    """The result of ``evaluate``; every array is [N]."""
 
     pokerval: NDArray[np.uint32]
+    """The best five cards in WinHoldem's 32-bit format, described in docs/symbols.md."""
     strength: NDArray[np.uint32]
-    """Larger beats smaller, by this game's rules."""
+    """The rank of the high hand under this game's rules: the larger number wins."""
     low: NDArray[np.uint32]
-    """0 for no low, else larger for better."""
+    """The rank of the low hand: the larger number wins, and 0 means no low."""
 
 
 @dataclass(eq=False, slots=True)
-class BatchResult:
-    """The answer of ``equity_batch``. A row with an error holds zeros."""
+class BatchResult(Result):
+    """The result of ``equity_batch``. A row with an error holds zeros."""
 
     equity: NDArray[np.float64]
-    """[N, P], as are ``stderr``, ``win`` and ``tie``."""
+    """[N, P], each seat's expected share of the pot. ``stderr`` has the same shape."""
     stderr: NDArray[np.float64]
     win: NDArray[np.float64]
+    """[N, P], the chance of taking the whole pot."""
     tie: NDArray[np.float64]
+    """[N, P], the chance of taking part of it."""
     exact: NDArray[np.bool_]
-    """[N]"""
+    """[N], whether each row is exact."""
     errors: dict[int, EquityError]
-    """By row number; only bad rows appear."""
+    """The error of each bad row, by row number."""
     seed: int
     backend: str
     warnings: list[EquityWarning]
 
+    def _columns(self, rows: slice) -> dict[str, Any]:
+        messages = np.full(len(self.exact[rows]), None)
+        for row, error in self.errors.items():
+            if row < len(messages):
+                messages[row] = str(error)
+        return Result._columns(self, rows) | {"error": messages}
+
 
 @dataclass(eq=False, slots=True)
-class HandEquities:
-    """The answer of ``hand_equities``: the hands of seat 0 that can be dealt.
+class HandEquities(Result):
+    """The result of ``hand_equities``: the hands of seat 0 that can be dealt.
 
     The range's equity is the mean of ``equity`` weighted by ``weights * opposing``.
     """
 
     cards: NDArray[np.uint8]
-    """[n, k]"""
+    """[n, k], the hands."""
     equity: NDArray[np.float64]
-    """[n], as are the rest."""
+    """[n], the hand's expected share of the pot. ``stderr`` has the same shape."""
     stderr: NDArray[np.float64]
     weights: NDArray[np.float64]
-    """The hand's weight in its own range."""
+    """[n], the hand's weight in its own range."""
     opposing: NDArray[np.float64]
-    """The total weight of the other seats' holdings that the hand does not block."""
+    """[n], the total weight of the other seats' holdings that the hand does not block."""
     exact: bool
     trials: int
-    """Trials a hand; 0 when exact."""
+    """The number of trials per hand; 0 when exact."""
     seed: int
     backend: str
     warnings: list[EquityWarning]
 
 
 @dataclass(eq=False, slots=True)
-class NextCardEquities:
-    """The answer of ``next_card_equities``: one row for each card that can come next."""
+class NextCardEquities(Result):
+    """The result of ``next_card_equities``: one row for each card that can come next."""
 
     cards: NDArray[np.uint8]
-    """[n]"""
+    """[n], the cards."""
     probability: NDArray[np.float64]
     """[n], the chance of the card, given the ranges."""
     equity: NDArray[np.float64]
-    """[n, P], as is ``stderr``."""
+    """[n, P], each seat's equity once the card has come. ``stderr`` has the same shape."""
     stderr: NDArray[np.float64]
     exact: bool
     seed: int
@@ -180,15 +220,15 @@ class NextCardEquities:
 
 
 @dataclass(eq=False, slots=True)
-class Features:
-    """The answer of ``features``. What was not asked for is ``None``."""
+class Features(Result):
+    """The result of ``features``. What was not asked for is ``None``."""
 
     strength: NDArray[np.float64] | None
     """[N], equity against one random hand if no more cards came."""
     ehs: NDArray[np.float64] | None
     """[N], the mean over boards of river equity against one random hand."""
     ehs2: NDArray[np.float64] | None
-    """[N], the mean of its square."""
+    """[N], the mean of the square of that equity."""
     ppot: NDArray[np.float64] | None
     """[N], the chance of ending ahead when now behind; ties count half."""
     npot: NDArray[np.float64] | None
@@ -198,17 +238,18 @@ class Features:
     ochs: NDArray[np.float64] | None
     """[N, clusters], equity against each opposing cluster."""
     stderr: dict[str, NDArray[np.float64]]
-    """By feature name, in that feature's shape. Empty when exact."""
+    """Standard errors by feature name, in that feature's shape. Empty when exact."""
     exact: bool
     seed: int
     backend: str
 
 
 @dataclass(frozen=True, slots=True)
-class FormulaAverage:
-    """The answer of ``formula_average``."""
+class FormulaAverage(Result):
+    """The result of ``formula_average``."""
 
     mean: float
+    """The formula's mean value over the situations."""
     stderr: float
     exact: bool
     situations: int
@@ -218,11 +259,15 @@ class FormulaAverage:
 
 
 @dataclass(frozen=True, slots=True)
-class Info:
-    """The answer of ``info``."""
+class Info(Result):
+    """The result of ``info``."""
 
     version: str
+    """The release of gpu-equity that the engine runs."""
     backend: str
     devices: list[str]
+    """A description of each device in use."""
     limits: dict[str, float]
+    """The engine's ``Limits``, by name."""
     sampler_version: int
+    """As in ``EquityResult``."""
