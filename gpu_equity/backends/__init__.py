@@ -23,7 +23,7 @@ def open_backend(
     devices: Sequence[int] | None = None,
     limits: Limits | None = None,
 ) -> tuple[Backend, list[EquityWarning]]:
-    """Open a back end by name. Only ``auto`` falls back, with a warning where that surprises."""
+    """Open a back end by name. Only ``auto`` falls back, and it warns if that is unexpected."""
     if name in NAMES:
         return _open(name, threads, devices, limits or Limits()), []
     if name != "auto":
@@ -69,7 +69,7 @@ def _open(name: str, threads: int | None, devices: Sequence[int] | None, limits:
 
 
 def _has_driver() -> bool:
-    """Asked first, because importing CuPy takes a second."""
+    """Whether an NVIDIA driver is present. It is checked first, because CuPy is slow to import."""
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:

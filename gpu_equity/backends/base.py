@@ -14,7 +14,7 @@ class Device(Protocol):
 
     @property
     def name(self) -> str:
-        """For people to read."""
+        """A name for messages and reports."""
 
     def run(self, launches: Sequence[Launch]) -> list[Output]:
         """Run launches of one kernel and one number of hole cards, together if that helps."""
@@ -25,7 +25,7 @@ class Device(Protocol):
 
 @dataclass(frozen=True)
 class Backend:
-    """Some devices, and how to feed them. Costs are in nanoseconds of one CPU core."""
+    """Some devices, and how to schedule work on them. Costs are in nanoseconds of one CPU core."""
 
     name: str
     devices: Sequence[Device]

@@ -11,12 +11,12 @@ import numpy as np
 
 from gpu_equity.backends.base import Backend
 from gpu_equity.kernels.launch import Launch, Output
-from gpu_equity.kernels.layout import tables
+from gpu_equity.kernels.layout import lookup_tables
 from gpu_equity.kernels.source import entry_name
 from gpu_equity_client.errors import BackendError
 
 _BRIEF = 5e4
-"""Nanoseconds. A shorter launch keeps the GIL: in a busy server, winning it back costs more."""
+"""Nanoseconds. A shorter launch keeps the GIL: in a busy server, reacquiring it costs more."""
 
 
 class CpuDevice:
@@ -44,7 +44,7 @@ class CpuDevice:
         outputs = []
         for launch in launches:
             out = np.zeros(launch.output_shape, launch.dtype)
-            words = (tables(launch.game), out, launch.first, launch.arguments)
+            words = (lookup_tables(launch.game), out, launch.first, launch.arguments)
             self._run(
                 _entry(self._library, launch.kernel, launch.game.hole, self._instructions),
                 words,

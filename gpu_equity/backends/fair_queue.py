@@ -63,7 +63,7 @@ class FairQueue:
     def reset(self) -> None:
         """Forget all threads and slices."""
         self.running_cost = 0.0
-        """Of the slices that are on the devices now."""
+        """The cost of the slices that are on the devices now."""
         self._lock = threading.RLock()  # the collector may close an engine on any thread
         self._queue: list[tuple[float, int, Task]] = []
         self._tickets = itertools.count()
@@ -127,7 +127,7 @@ class FairQueue:
         self.backend.release(device)
 
     def _take(self, alarm: threading.Lock) -> list[Task]:
-        """The next slice, with as many of its kernel's as fit beside it. Empty once closed."""
+        """The next slice, and others of its kernel that fit in the launch. Empty once closed."""
         while True:
             with self._lock:
                 if self._closed:
@@ -148,7 +148,7 @@ class FairQueue:
         return []
 
     def _take_alike(self, first: Launch) -> list[Task]:
-        """Small slices only: large ones are better spread over the devices."""
+        """Take more slices of this kernel. Large ones are left, to spread over the devices."""
         room = self.backend.slice_cost / 8 - first.cost
         alike: list[Task] = []
         others: list[tuple[float, int, Task]] = []

@@ -78,7 +78,7 @@ class Scheduler:
             queue.close()
 
     def _queue_for(self, launch: Launch, alone: bool) -> FairQueue:
-        """Choose where a launch runs, and make it ready to. ``alone`` means it is a whole job."""
+        """Choose where a launch runs, and prepare it. ``alone`` means it is a whole job."""
         main, helper = self._main, self._helper
         main.refuse_if_ended()
         if helper and launch.scratch <= self._limits.host_memory:

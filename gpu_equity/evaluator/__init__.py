@@ -1,1 +1,1 @@
-"""WinHoldem's pokerval: its plain definition, a NumPy twin, and the tables for the kernels."""
+"""WinHoldem's pokerval: its plain definition, a NumPy reference, and the kernels' lookup tables."""

@@ -1,7 +1,7 @@
-"""The definition, vectorised with NumPy. It shares no table with the kernels.
+"""The definition, vectorised with NumPy. It shares no lookup table with the kernels.
 
-Cards are handled as four 13-bit rank sets, one a suit, so a hand of any size up to seven costs the
-same few array operations. Omaha tries every two-plus-three choice.
+Cards are handled as four 13-bit rank sets, one per suit, so a hand of any size up to seven costs
+the same few array operations. Omaha tries every two-plus-three choice.
 """
 
 from __future__ import annotations

@@ -1,7 +1,4 @@
-"""The kernels' tables, generated on first use from the plain definition.
-
-The layout is ``struct Tables`` in kernels/src/tables.h, which says what each table holds.
-"""
+"""The kernels' lookup tables, generated on first use from the plain definition."""
 
 from __future__ import annotations
 
@@ -18,33 +15,37 @@ from gpu_equity.evaluator import definition
 from gpu_equity.games import FLUSH, Game
 
 POT = 720_720
-"""A pot in the kernels' integer tallies."""
+"""A pot in the kernels' integer tallies: divisible by every number up to 16."""
 LEFTOVER = 17 * 19 * 23
 """The fractions of ``POT``'s unit in which ties of 17, 19 or 23 seats are made whole."""
 NO_RANK = 13
 ROW_WIDTH = 96
+"""The 91 pairs of hole ranks, padded to three cache lines."""
+CATEGORIES = 9
 KEY_BITS = 12
+"""A key orders high hands: the category's place in this game << 12 | the hand's place in it."""
 
 LAYOUT = np.dtype(
     [
-        ("rows", np.uint16, (comb(18, 5), ROW_WIDTH)),
-        ("flush", np.uint16, 8192),
-        ("low", np.uint8, (256, 256)),
-        ("nth_rank", np.uint8, (8192, 16)),
-        ("pokerval", np.uint32, 9 << KEY_BITS),
-        ("row_step", np.uint32, (5, 16)),
-        ("pair_step", np.uint32, 16),
-        ("keys_before", np.uint32, 16),
-        ("split", np.uint32, 32),
-        ("leftover", np.uint32, 32),
-        ("choose", np.uint32, (6, 64)),
+        # The best hand without a flush, by multiset of board ranks (with NO_RANK) and hole ranks.
+        ("rows", np.uint16, comb(18, 5) * ROW_WIDTH),
+        ("flush", np.uint16, 8192),  # the best flush in a set of ranks, or 0
+        ("low", np.uint8, 256 * 256),  # [the board's low ranks, the hole's]
+        ("nth_rank", np.uint8, 8192 * 16),  # [a set of ranks, n]
+        ("pokerval", np.uint32, CATEGORIES << KEY_BITS),  # of each key
+        ("row_step", np.uint32, (5, 16)),  # the i-th lowest board rank's part of a row's offset
+        ("pair_step", np.uint32, 16),  # r * (r + 1) / 2
+        ("keys_before", np.uint32, 16),  # how many keys the weaker categories have
+        ("split", np.uint32, 32),  # POT / winners, rounded down
+        ("leftover", np.uint32, 32),  # what that drops, in units of 1 / LEFTOVER
+        ("choose", np.uint32, (6, 64)),  # [k, n]
         ("hilo", np.uint32),
         ("flush_key", np.uint32),
         ("lowest_rank", np.uint32),
         ("padding", np.uint32, 13),
     ]
 )
-assert LAYOUT.itemsize == 2_007_808
+"""``struct LookupTables`` is generated from this."""
 
 _Indices = NDArray[np.intp]
 _Keys = NDArray[np.uint16]
@@ -75,14 +76,15 @@ def build_tables(game: Game) -> NDArray[Any]:
     checkpoint()
     keys = _number(values, game, tables)
 
-    tables["rows"][:, :91] = _rows(keys[: -len(suited)], game)
+    tables["rows"].reshape(-1, ROW_WIDTH)[:, :91] = _rows(keys[: -len(suited)], game)
     tables["flush"][(1 << np.array(suited)).sum(axis=1)] = keys[-len(suited) :]
     _spread_to_supersets(tables["flush"])
     if game.hilo:
-        _fill_lows(tables["low"])
+        _fill_lows(tables["low"].reshape(256, 256))
 
     held = np.arange(8192)[:, None] >> np.arange(13) & 1
-    tables["nth_rank"][:, :13] = np.argsort(1 - held.astype(np.uint8), axis=1, kind="stable")
+    nth_rank = tables["nth_rank"].reshape(-1, 16)
+    nth_rank[:, :13] = np.argsort(1 - held.astype(np.uint8), axis=1, kind="stable")
     tables["row_step"][:, : NO_RANK + 1] = _STEPS * ROW_WIDTH
     tables["pair_step"][:13] = _STEPS[1, :13]
     tables["split"][1:] = [POT // winners for winners in range(1, 32)]

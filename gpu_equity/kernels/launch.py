@@ -13,10 +13,8 @@ from numpy.typing import NDArray
 from gpu_equity.games import Game
 
 LANES = 32
-WORD_BYTES = 4 * (LANES + 1)
-"""The shared memory that one of a team's ``Words`` takes, at a GPU's stride."""
 MOST_OUTPUT = 1 << 22
-"""The most figures that one slice should return."""
+"""The most numbers that one slice should return."""
 
 Output = NDArray[Any]
 
@@ -26,7 +24,7 @@ class Launch:
     """Units ``first`` to ``first + units`` of a kernel. Their results depend on nothing else."""
 
     arguments: tuple[Any, ...]
-    """A named tuple with the name and fields of the kernel's struct, less its header."""
+    """One of the named tuples in kernels/specs/."""
     game: Game
     units: int
     unit_cost: float
@@ -41,6 +39,22 @@ class Launch:
     scratch: int = 0
     """Bytes of large memory for each team."""
     first: int = 0
+
+    @classmethod
+    def of(
+        cls,
+        arguments: Any,
+        game: Game,
+        units: int,
+        unit_cost: float,
+        shape: tuple[int, ...],
+        shared: int = 0,
+        scratch: int = 0,
+        summed: bool = False,
+    ) -> Launch:
+        """For the specs' ``launch`` methods: a launch whose output has the type of its kernel."""
+        dtype = arguments.output_type
+        return cls(arguments, game, units, unit_cost, shape, dtype, summed, shared, scratch)
 
     @property
     def kernel(self) -> str:
@@ -123,7 +137,7 @@ class Runner(Protocol):
 
     @property
     def slice_cost(self) -> float:
-        """The most work to put in one launch, so that others can pass and a cancel bites."""
+        """The most work to put in one launch, so that other calls and cancellation wait little."""
 
     def run(self, launches: Iterable[Launch]) -> Iterator[Output]:
         """Run launches, several at a time, and give their outputs in order."""

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from gpu_equity.cards import Cards, Masks, cards_of, subsets
 from gpu_equity.evaluator.tables import build_tables, multisets
 from gpu_equity.games import Game
+from gpu_equity.kernels.launch import LANES
 from gpu_equity_client.blocks import checkpoint, chunks, joined, mapped, running_sums
 
 _T = TypeVar("_T", bound=np.generic)
@@ -35,8 +36,8 @@ def resident(array: NDArray[_T]) -> NDArray[_T]:
 
 
 @cache
-def tables(game: Game) -> NDArray[np.uint8]:
-    """A game's ``struct Tables``."""
+def lookup_tables(game: Game) -> NDArray[np.uint8]:
+    """A game's ``struct LookupTables``."""
     return resident(build_tables(game).reshape(1).view(np.uint8))
 
 
@@ -120,7 +121,7 @@ def rank_classes(needs: int) -> NDArray[np.uint32]:
     classes = np.sum(parts, axis=2).astype(np.uint32)
     classes = classes[:, np.argsort(classes[2], kind="stable")]  # alike shapes share a Vec
     five_twos = np.array([[0], [0], [5]], np.uint32)  # a class that no deck can deal
-    return resident(np.hstack([classes, np.tile(five_twos, -len(runouts) % 32)]))
+    return resident(np.hstack([classes, np.tile(five_twos, -len(runouts) % LANES)]))
 
 
 def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint64]:

@@ -10,21 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity.evaluator.tables import POT
 from gpu_equity.games import Game
-from gpu_equity.kernels.launch import LANES, WORD_BYTES, Launch, Runner
+from gpu_equity.kernels.launch import LANES, Launch, Runner
 from gpu_equity.kernels.layout import resident
-from gpu_equity.kernels.specs.evolve import Evolve
+from gpu_equity.kernels.specs.evolve import MOST_POOL, Evolve
 from gpu_equity.ranges.grid import Flags, pack
 from gpu_equity.ranges.orders import game_classes
 
 ROUNDS = 10
-POT = 720720
-"""The kernel's unit: one chip is this many."""
 
-_MOST_POOL = 12
-_LANE_TRIALS = 1000  # in a unit, roughly
+_LANE_TRIALS = 1000  # per unit, roughly
 _GROUPS = 8  # the error is taken between these
-_MOST_UNITS = 4096  # a launch; its output is large, so it must be long to be worth it
+_MOST_UNITS = 4096  # per launch; its output is large, so a launch must be long to amortise it
 
 
 class Returns(NamedTuple):
@@ -42,12 +40,11 @@ def launch_of(game: Game, seats: int, good: Flags, units: int, seed: int, round_
     bits = pack(np.append(good, np.zeros(-len(good) % 32, np.bool_))).view("<u4")
     tables = (bits, grid.cell_steps, classes.row_starts << 5 | grid.pairings, classes.within_row)
     good_bits, steps, rows, within = (resident(table.astype(np.uint32)) for table in tables)
-    pool = min(_MOST_POOL, len(game.deck) - 5 - (seats - 1) * game.hole)
+    pool = min(MOST_POOL, len(game.deck) - game.board - (seats - 1) * game.hole)
     deals = _LANE_TRIALS // comb(pool, game.hole)
     arguments = Evolve(seed, round_, seats, deals, pool, good_bits, steps, rows, within)
     cost = 10.0 * unit_trials(arguments, game)
-    shared = (pool + comb(pool, 2)) * WORD_BYTES
-    return Launch(arguments, game, units, cost, (classes.count, 2), np.uint64, True, shared)
+    return arguments.launch(game, units, cost, classes.count)
 
 
 def unit_trials(arguments: Evolve, game: Game) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks, subsets
-from gpu_equity.kernels.launch import LANES, Launch, Runner
+from gpu_equity.kernels.launch import LANES, Runner
 from gpu_equity.kernels.layout import resident, suit_major_masks
 from gpu_equity.kernels.specs.symbols import ENDINGS, Symbols, Task
 from gpu_equity.symbols.classes import canonical
@@ -58,8 +58,7 @@ def _launch(runner: Runner, task: Task, hole: Masks, board: Masks) -> NDArray[np
         draw_count=len(draws),
         draws=draws,
     )
-    units, unit_cost = -(-rows * parts // LANES), 1e9 * seconds * LANES / parts
-    launch = Launch(arguments, HOLDEM, units, unit_cost, (task.width, LANES), np.uint32)
+    launch = arguments.launch(HOLDEM, 1e9 * seconds * LANES / parts)
     tallies = [_join(lanes, task, parts) for lanes in runner.run(launch.slices(runner.slice_cost))]
     return np.concatenate(tallies)[:rows]
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gpu_equity import RangeError
-from gpu_equity.backends.numpy.twin import pot_shares, rate
+from gpu_equity.backends.numpy.base import pot_shares, rate
 from gpu_equity.cards import masks_of, subsets
 from gpu_equity.engine.deal.hand_classes import hand_classes, least_images
 from gpu_equity.engine.deal.seating import Reading, seat

@@ -12,7 +12,7 @@ from gpu_equity import CardError, Engine
 from gpu_equity.backends.cpu import open_cpu
 from gpu_equity.cards import cards_of, subsets
 from gpu_equity.evaluator import definition, reference
-from gpu_equity.evaluator.tables import KEY_BITS, build_tables, multisets
+from gpu_equity.evaluator.tables import KEY_BITS, ROW_WIDTH, build_tables, multisets
 from gpu_equity.games import GAMES
 from gpu_equity.kernels import _native
 from gpu_equity_client.cards import format_cards, parse_cards
@@ -146,7 +146,7 @@ def test_the_row_table_follows_the_definition(game):
         hole = [cards.pop([card >> 2 for card in cards].index(rank)) for rank in pairs[column]]
         if len(cards) < 3:
             continue
-        key = tables["rows"][row, column]
+        key = tables["rows"][row * ROW_WIDTH + column]
         assert tables["pokerval"][key] == definition.best_hand(hole, cards, rules)
         category = definition.category_of(int(tables["pokerval"][key]))
         assert rules.order[key >> KEY_BITS] == category

@@ -179,7 +179,7 @@ def test_the_preparation_can_be_cancelled():
     control.cancel()
     for prepare in (
         lambda: sweep_inputs.kernel_masks(masks),
-        lambda: sweep_inputs.twins(masks, masks),
+        lambda: sweep_inputs.same_combos(masks, masks),
         lambda: sweep_inputs.whole_weights(np.ones(9), 2.0**60),
         lambda: Listed(masks).holders(52),
     ):

@@ -16,7 +16,7 @@ from gpu_equity.kernels import _native
 from gpu_equity.orders import recipes
 from gpu_equity.orders.__main__ import main
 from gpu_equity.orders.evolution import POT, evolve, launch_of
-from gpu_equity.orders.twin import evolve_twin
+from gpu_equity.orders.reference import reference_evolve
 from gpu_equity.ranges import decode_text
 from gpu_equity.ranges.classes import game_classes
 from gpu_equity.ranges.orders.custom import read_order
@@ -214,12 +214,12 @@ def test_scores_survive_storage():
         pytest.param("plo6_hilo", 7, marks=pytest.mark.slow),
     ],
 )
-def test_the_kernel_against_its_plain_twin(game, seats):
+def test_the_kernel_against_its_numpy_reference(game, seats):
     game = get_game(game)
     count = game_classes(game).count
     places = np.argsort(shipped_order(game, "evolved").ranking)
     launch = launch_of(game, seats, places < count // 4, 1, seed=5, round_=2)
-    plain = evolve_twin(launch.arguments, launch)
+    plain = reference_evolve(launch.arguments, launch)
     outputs = [CpuDevice(variant).run([launch])[0] for variant in _native.variants()]
     assert all(np.array_equal(output, outputs[0]) for output in outputs)
     assert outputs[0][:, 0].sum() == plain[:, 0].sum()

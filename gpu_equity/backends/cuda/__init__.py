@@ -15,8 +15,8 @@ from gpu_equity.backends.cpu import open_cpu
 from gpu_equity.backends.cuda.compiler import LaunchShape
 from gpu_equity.backends.cuda.device import STREAMS, CudaDevice
 from gpu_equity.games import GAMES
-from gpu_equity.kernels.launch import LANES, Launch, WaveCost
-from gpu_equity.kernels.layout import tables
+from gpu_equity.kernels.launch import Launch, WaveCost
+from gpu_equity.kernels.layout import lookup_tables
 from gpu_equity.kernels.specs.evaluate import Evaluate
 from gpu_equity_client.errors import BackendError
 
@@ -41,7 +41,7 @@ class CudaBackend(Backend):
         return _too_small(launch, self.helper)
 
     def prepare(self, launch: Launch) -> None:
-        tables(launch.game)
+        lookup_tables(launch.game)
         for device in self.devices:  # in turn, so that the later ones find CuPy's disk cache filled
             device.compiler.layout(launch)
 
@@ -61,7 +61,7 @@ def open_cuda(
     *,
     gpu_only: bool | None = None,
 ) -> CudaBackend:
-    """The cuda back end on these GPUs, or on all. Each must first get a known answer right.
+    """The cuda back end on these GPUs, or on all. Each must first pass a self-test.
 
     Args:
         threads: The CPU threads for small launches; every core by default.
@@ -118,10 +118,10 @@ def _open_devices(indices: Sequence[int] | None, memory_limit: int) -> list[Cuda
 
 
 def _checked(index: int, memory_limit: int) -> CudaDevice:
-    """RawModule is lazy, so only a launch shows that compiling and running both work."""
+    """Open a GPU and run one launch: CuPy compiles lazily, so nothing less shows that it works."""
     device = CudaDevice(index, memory_limit)
     royal = np.array([51, 47, 0, 0, 0], np.uint8), np.array([43, 39, 35, 0, 0, 0], np.uint8)
-    launch = Launch(Evaluate(1, 3, *royal), GAMES["holdem"], 1, 1, (3, LANES), np.uint32, True)
+    launch = Evaluate(1, 3, *royal).launch(GAMES["holdem"], 1)
     try:
         if device.run([launch])[0][0, 0] != 0x800EDCBA:
             raise BackendError(f"{device.name} gave a wrong answer to a known question")

@@ -17,7 +17,7 @@ from gpu_equity.kernels.launch import LANES, Launch
 from gpu_equity.kernels.source import NVRTC_OPTIONS, cuda_source, entry_name, kernels
 from gpu_equity_client.errors import BackendError
 
-_PLAIN_SHARED_BYTES = 48 * 1024  # a block gets more only by asking
+_PLAIN_SHARED_BYTES = 48 * 1024  # more per block needs an opt-in
 _CHECK_SECONDS = 0.02
 
 
@@ -26,7 +26,7 @@ class LaunchShape:
     """How launches are laid over a GPU. It never changes a result."""
 
     warps_per_block: int = 2
-    """At most 4."""
+    """The warps per block, at most 4."""
     warps_per_multiprocessor: int = 64
     """An upper bound. A kernel's registers and shared memory usually allow fewer."""
     shared_percent: int = -1

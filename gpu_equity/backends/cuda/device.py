@@ -120,7 +120,7 @@ class CudaDevice:
         self._memory.evict()
 
     def _wave(self, layout: Layout, scratch: int) -> int:
-        """The streams' workspaces together take at most half of the memory limit."""
+        """The warps to launch, given that the workspaces may take half of the memory limit."""
         fitting = self._memory.limit // (2 * STREAMS) // scratch if scratch else layout.wave
         return max(1, min(layout.wave, fitting - fitting % layout.warps_per_block))
 

@@ -26,7 +26,7 @@ class Buffer:
 
 
 class Memory:
-    """Keeps both kinds under one limit. Use it only while the GPU is selected.
+    """Keeps resident arrays and buffers under one limit. Use it only while the GPU is selected.
 
     Resident arrays come and go often, so they use a CuPy pool. Buffers are allocated directly: a
     pool would carve small arrays out of a large free buffer, and then could not give it back.

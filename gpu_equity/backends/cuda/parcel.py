@@ -1,4 +1,4 @@
-"""Lays out the arguments of one kernel launch, as ``struct Grid`` in device.cu reads them."""
+"""Lays out the arguments of one kernel launch, as device.cu reads them."""
 
 from __future__ import annotations
 
@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.kernels.launch import Launch, Output
-from gpu_equity.kernels.layout import Resident, tables
-
-_GRID_WORDS = 7
+from gpu_equity.kernels.layout import Resident, lookup_tables
+from gpu_equity.kernels.specs.grid import Grid, GridCall
 
 
 class Parcel:
@@ -22,24 +21,25 @@ class Parcel:
     It holds the grid's words, the arrays that are not resident, the outputs, and ``Grid::taken``.
 
     Attributes:
-        units: Of all the launches.
+        units: The total units of all the launches.
         inputs_end: The bytes before this offset are copied to the GPU.
         outputs_end: Those from ``inputs_end`` up to this offset are copied back.
-        size: Of the whole buffer.
+        size: The bytes in the whole buffer.
     """
 
     def __init__(self, launches: Sequence[Launch], address_of: Callable[[Resident], int]) -> None:
         self._launches = launches
         ends = list(accumulate(launch.units for launch in launches))
         self.units = ends[-1]
-        self._words = words = [0] * (_GRID_WORDS + 2 * len(launches))
-        self._offsets = {6: 8 * _GRID_WORDS}  # by word: those that point into the buffer
+        self._words = words = [0] * (len(Grid._fields) + len(GridCall._fields) * len(launches))
+        self._offsets = {}  # by word: those that point into the buffer
+        self._calls = []
         carried, output_words = {}, []
-        for call, launch in enumerate(launches):
-            words[_GRID_WORDS + 2 * call] = ends[call]
-            self._offsets[_GRID_WORDS + 2 * call + 1] = 8 * len(words)
+        for end, launch in zip(ends, launches, strict=True):
+            self._calls.append((end, 8 * len(words)))
             output_words.append(len(words) + 1)
-            for value in _flatten((tables(launch.game), None, launch.first, launch.arguments)):
+            header = lookup_tables(launch.game), None, launch.first
+            for value in _flatten((header, launch.arguments)):
                 if isinstance(value, Resident):
                     words.append(address_of(value))
                 elif isinstance(value, np.ndarray):
@@ -61,7 +61,7 @@ class Parcel:
             self._offsets[word] = at
             self._outputs.append(slice(at, at + size))
             at += aligned(size)
-        self.outputs_end = self._offsets[5] = at
+        self.outputs_end = at
         self.size = at + 8
 
     def pack(
@@ -69,7 +69,11 @@ class Parcel:
     ) -> None:
         """Fill ``host``, for a copy to ``address``. ``shared`` and ``scratch`` are per warp."""
         words = self._words
-        words[:5] = self.units, len(self._launches), shared // 4, scratch, workspace
+        taken = address + self.outputs_end
+        head = [*Grid(self.units, shared // 4, scratch, workspace, taken)]
+        for end, offset in self._calls:
+            head += GridCall(end, address + offset)
+        words[: len(head)] = head
         for word, offset in self._offsets.items():
             words[word] = address + offset
         host[: 8 * len(words)].view(np.uint64)[:] = words

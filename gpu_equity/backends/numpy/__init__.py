@@ -1,29 +1,31 @@
-"""The numpy back end: a plain twin of each kernel, which needs no compiler.
+"""The numpy back end: a plain reference for each kernel, which needs no compiler.
 
-It shares no code and no table with the kernels. It agrees with them exactly on enumerations, and
+It shares no code or lookup table with the kernels. It agrees with them exactly on enumerations, and
 statistically on samples, which it draws from NumPy's own generator.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
 
 from gpu_equity.backends.base import Backend
-from gpu_equity.backends.numpy import dealing, hand_shares, hands, sampling, symbols  # noqa: F401
-from gpu_equity.backends.numpy.twin import twin
+from gpu_equity.backends.numpy.base import numpy_kernel
 from gpu_equity.kernels.launch import Launch, Output
 
-__all__ = ["open_numpy", "twin"]
+for _module in iter_modules(__path__):  # each registers its kernels
+    import_module(f"{__name__}.{_module.name}")
 
 
 class NumpyDevice:
-    """Runs each launch's twin."""
+    """Runs each launch's NumPy reference."""
 
     name = "numpy"
 
     def run(self, launches: Sequence[Launch]) -> list[Output]:
         return [
-            twin(launch.arguments, launch).astype(launch.dtype).reshape(launch.output_shape)
+            numpy_kernel(launch.arguments, launch).astype(launch.dtype).reshape(launch.output_shape)
             for launch in launches
         ]
 

@@ -44,7 +44,7 @@ class Chains:
         self._boosts = np.zeros((len(table.ranges), LANES))  # of the combos in the current state
 
     def attempt(self, taken: Masks, count: int, rng: np.random.Generator) -> Masks:
-        """A state whose ranges were drawn apart, and so may clash."""
+        """A state whose ranges were drawn independently, and so may clash."""
         deals = np.zeros((len(self._table.ranges) + 1, count), np.uint64)
         deals[-1] = taken
         for slot in self._combos:

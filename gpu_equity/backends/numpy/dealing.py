@@ -1,11 +1,11 @@
-"""Playing whole tables, and the twin of Enumerate."""
+"""Playing whole tables, and the NumPy reference of Enumerate."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.backends.numpy.twin import pot_shares, rate, twin, unused_cards
+from gpu_equity.backends.numpy.base import numpy_kernel, pot_shares, rate, unused_cards
 from gpu_equity.cards import Masks
 from gpu_equity.evaluator.tables import POT
 from gpu_equity.kernels.launch import LANES, Launch, Output
@@ -46,7 +46,7 @@ def are_disjoint(masks: Masks) -> NDArray[np.bool_]:
     return disjoint
 
 
-@twin.register
+@numpy_kernel.register
 def _enumerate(arguments: Enumerate, launch: Launch) -> Output:
     table, lanes = arguments.table, arguments.passes * LANES
     unit = np.repeat(np.arange(launch.units), lanes)

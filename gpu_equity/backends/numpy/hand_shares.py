@@ -1,4 +1,4 @@
-"""The twins of PairOutcomes and HandShares."""
+"""The NumPy references of PairOutcomes and HandShares."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.backends.numpy.twin import rate, twin
+from gpu_equity.backends.numpy.base import numpy_kernel, rate
 from gpu_equity.cards import Masks, cards_of, subsets
 from gpu_equity.evaluator import reference
 from gpu_equity.games import Game
@@ -22,11 +22,11 @@ _LOW_PAIRS = ((cards_of(subsets(range(8), 2), 2) + 12) % 13 * 4).astype(np.uint8
 """Two cards for each pair of low ranks, which count from the ace."""
 
 
-@twin.register
+@numpy_kernel.register
 def _pair_outcomes(arguments: PairOutcomes, launch: Launch) -> Output:
     game, slots = launch.game, arguments.seats + 1
     deals = arguments.deals.reshape(-1, LANES, arguments.sheets, spec.SHEET_DEALS, slots)
-    flags = np.zeros((launch.units, spec.sheet_rows(game), LANES, spec.SHEET_DEALS), np.bool_)
+    flags = np.zeros((launch.units, spec.sheet_rows(game.hilo), LANES, spec.SHEET_DEALS), np.bool_)
     for unit in range(launch.units):
         batch, sheet = divmod(launch.first + unit, arguments.sheets)
         for group, cards in enumerate(rank_major_masks(deals[batch, :, sheet])):
@@ -58,10 +58,10 @@ def _compare(opponents: Masks, boards: Masks, game: Game, rows: NDArray[np.bool_
         rows[spec.LOW + 2 * pair + 1, deal] = (mine >= low[deal]) & (mine > 0)
 
 
-@twin.register
+@numpy_kernel.register
 def _hand_shares(arguments: HandShares, launch: Launch) -> Output:
     game = launch.game
-    shape = arguments.batches, arguments.sheets, spec.sheet_rows(game), LANES
+    shape = arguments.batches, arguments.sheets, spec.sheet_rows(game.hilo), LANES
     rows = arguments.outcomes.reshape(shape).transpose(2, 0, 3, 1)  # [rows, batches, LANES, sheets]
     hands = arguments.hands[launch.first * LANES :][: launch.units * LANES]
     out = np.zeros((launch.units * LANES, spec.SUMS))
@@ -109,5 +109,5 @@ def _play(
 
 
 def _pair_numbers(pairs: NDArray[np.intp]) -> NDArray[np.intp]:
-    """``Sheet::pair`` of ascending pairs along the last axis."""
+    """``pair_number`` of ascending pairs along the last axis."""
     return pairs[..., 1] * (pairs[..., 1] - 1) // 2 + pairs[..., 0]

@@ -1,18 +1,18 @@
-"""The twins of the kernels that work hand by hand: Evaluate, SweepHands, Versus and Outlook."""
+"""The NumPy references of Evaluate, SweepHands, Versus and SampledFeatures."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.backends.numpy.twin import pot_shares, rate, twin, unused_cards
+from gpu_equity.backends.numpy.base import numpy_kernel, pot_shares, rate, unused_cards
 from gpu_equity.cards import Masks, faulty_rows
 from gpu_equity.evaluator import reference
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import rank_major_masks
 from gpu_equity.kernels.specs.evaluate import Evaluate, Versus
-from gpu_equity.kernels.specs.outlook import Outlook
+from gpu_equity.kernels.specs.sampled_features import SampledFeatures
 from gpu_equity.kernels.specs.sweep import SweepHands
 from gpu_equity_client.cards import UNKNOWN
 
@@ -20,7 +20,7 @@ _MOST_PAIRS = 1 << 20
 _Rating = tuple[reference.Values, reference.Values]
 
 
-@twin.register
+@numpy_kernel.register
 def _evaluate(arguments: Evaluate, launch: Launch) -> Output:
     game, rows, size = launch.game, arguments.rows, arguments.board_size
     hole = arguments.holes[: rows * game.hole].reshape(rows, game.hole)
@@ -44,22 +44,29 @@ def _against_all(heroes: Masks, villains: Masks, board: Masks, game: Game) -> ND
     return _quarters((high[:, None], low[:, None]), rate(villains, board, game))
 
 
-@twin.register
+@numpy_kernel.register
 def _sweep_hands(arguments: SweepHands, launch: Launch) -> Output:
     """Every hero against every villain, with no sweep."""
-    duel, game, channels, bins = arguments.duel, launch.game, arguments.channels, arguments.bins
-    heroes, villains = rank_major_masks(duel.heroes), rank_major_masks(duel.villains)
+    heads_up, game, channels, bins = (
+        arguments.heads_up,
+        launch.game,
+        arguments.channels,
+        arguments.bins,
+    )
+    heroes, villains = rank_major_masks(heads_up.heroes), rank_major_masks(heads_up.villains)
     out = np.zeros(launch.shape, np.uint64)
     for unit in range(launch.first, launch.first + launch.units):
-        row, runout = divmod(unit, duel.runout_count)
-        board, taken, cards = rank_major_masks(np.append(duel.boards[row], duel.runouts[runout]))
+        row, runout = divmod(unit, heads_up.runout_count)
+        board, taken, cards = rank_major_masks(
+            np.append(heads_up.boards[row], heads_up.runouts[runout])
+        )
         if cards & taken:
             continue
-        first, count, first_out = duel.hero_spans[row].tolist()
+        first, count, first_out = heads_up.hero_spans[row].tolist()
         mine = np.flatnonzero(heroes[first : first + count] & (taken | cards) == 0)
         theirs = villains & (taken | cards) == 0
         weights = arguments.weights[row * arguments.weights_by_row][:, theirs].T
-        copies = 1 if duel.copies is None else int(duel.copies[runout])
+        copies = 1 if heads_up.copies is None else int(heads_up.copies[runout])
         step = max(1, _MOST_PAIRS // len(villains))
         for part in (mine[at : at + step] for at in range(0, len(mine), step)):
             hands, rivals, rows = heroes[first + part], villains[theirs], first_out + part
@@ -80,7 +87,7 @@ def _sweep_hands(arguments: SweepHands, launch: Launch) -> Output:
     return out
 
 
-@twin.register
+@numpy_kernel.register
 def _versus(arguments: Versus, launch: Launch) -> Output:
     rows = []
     for hand in range(launch.first, launch.first + launch.units):
@@ -90,8 +97,8 @@ def _versus(arguments: Versus, launch: Launch) -> Output:
     return np.array(rows)
 
 
-@twin.register
-def _outlook(arguments: Outlook, launch: Launch) -> Output:
+@numpy_kernel.register
+def _sampled_features(arguments: SampledFeatures, launch: Launch) -> Output:
     game, opponents, sums = launch.game, arguments.opponents, []
     for unit in range(launch.first, launch.first + launch.units):
         row = arguments.known[unit // arguments.groups]

@@ -1,4 +1,4 @@
-"""The twins of the kernels that sample whole tables: Sample, Deal and Attempt."""
+"""The NumPy references of the kernels that sample whole tables: Sample, Deal and Attempt."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
+from gpu_equity.backends.numpy.base import numpy_kernel, unused_cards
 from gpu_equity.backends.numpy.chains import Chains
 from gpu_equity.backends.numpy.dealing import are_disjoint, play_deals, union_of
-from gpu_equity.backends.numpy.twin import twin, unused_cards
 from gpu_equity.cards import Masks
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import rank_major_masks, suit_major_masks
@@ -16,7 +16,7 @@ from gpu_equity.kernels.specs.deal import Deal
 from gpu_equity.kernels.specs.sample import ATTEMPTS, Attempt, Sample
 
 
-@twin.register
+@numpy_kernel.register
 def _attempt(arguments: Attempt, launch: Launch) -> Output:
     chains, found = Chains(arguments.table), []
     for unit in range(launch.first, launch.first + launch.units):
@@ -26,7 +26,7 @@ def _attempt(arguments: Attempt, launch: Launch) -> Output:
     return np.array(found)
 
 
-@twin.register
+@numpy_kernel.register
 def _sample(arguments: Sample, launch: Launch) -> Output:
     table, plan, chains = arguments.table, arguments.chain, Chains(arguments.table)
     sizes = [launch.game.hole] * table.seats + [5] * table.boards
@@ -40,7 +40,7 @@ def _sample(arguments: Sample, launch: Launch) -> Output:
     return np.hstack([np.rint(totals).astype(np.uint64), reports])
 
 
-@twin.register
+@numpy_kernel.register
 def _deal(arguments: Deal, launch: Launch) -> Output:
     table, chains, out = arguments.table, Chains(arguments.table), []
     for unit in range(launch.first, launch.first + launch.units):

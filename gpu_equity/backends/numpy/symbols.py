@@ -1,4 +1,4 @@
-"""The twin of the kernel Symbols. It visits every card, holding and ending."""
+"""The NumPy reference of the kernel Symbols. It visits every card, holding and ending."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.backends.numpy.twin import twin
+from gpu_equity.backends.numpy.base import numpy_kernel
 from gpu_equity.cards import Cards, Masks, cards_of, masks_of, subsets
 from gpu_equity.control import checkpoint
 from gpu_equity.evaluator.reference import Values, pokervals, strengths
@@ -25,7 +25,7 @@ HOLDS = (combos() == np.arange(52)[:, None, None]).any(axis=2)
 """[52, 1326]: whether a combo holds a card."""
 
 
-@twin.register
+@numpy_kernel.register
 def _symbols(arguments: Symbols, launch: Launch) -> Output:
     """A row's first lane gets its whole tally, where the kernel spreads it over the row's lanes."""
     parts = 1 << arguments.parts_log2
@@ -125,7 +125,7 @@ def _heads_up(hole: Cards, board: Cards) -> Output:
 
 
 def _endings(values: Values) -> Output:
-    """Sum up each row's strengths, of which 0 is no ending."""
+    """Tally each row's final strengths. A strength of 0 is skipped."""
     counts = [np.bincount(kinds_of(row[row > 0]), minlength=10) for row in values]
     best = values.max(axis=1)
     return np.column_stack(

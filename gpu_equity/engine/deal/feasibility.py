@@ -61,7 +61,7 @@ class _Search:
         self.budget = _SEARCH_BUDGET
 
     def finds_deal(self, ranges: list[Masks]) -> bool | None:
-        """Depth first, narrowest range first. ``None`` once the budget is spent."""
+        """Whether a depth-first search finds a deal, or ``None`` if it runs out of budget."""
         if not ranges:
             return True
         first, *rest = sorted(ranges, key=len)

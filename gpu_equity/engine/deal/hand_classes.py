@@ -62,7 +62,7 @@ def least_images(hands: Masks, group: Sequence[Exchange]) -> Masks:
 
 
 def _symmetries_of(combos: Combos, taken: int) -> list[Exchange]:
-    """The exchanges that keep both. The last answer lives as long as the cached range."""
+    """The suit exchanges that change neither argument. The last answer is cached per range."""
     last = _last_checked.get(combos)
     if last is None or last[0] != taken:
         last = _last_checked[combos] = taken, symmetries([taken], [combos])

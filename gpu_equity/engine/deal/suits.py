@@ -1,4 +1,4 @@
-"""Symmetry between suits: runouts that differ only by an exchange of suits play alike."""
+"""Symmetry between suits: runouts that differ only by an exchange of suits are equivalent."""
 
 from __future__ import annotations
 

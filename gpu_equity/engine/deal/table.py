@@ -31,7 +31,7 @@ NO_RANGE = spec.Range()
 
 
 def no_deal() -> ImpossibleDealError:
-    """The error for a table that was searched whole."""
+    """The error for a table in which a complete search found no deal."""
     return ImpossibleDealError("the ranges cannot be dealt together: every deal repeats a card")
 
 
@@ -46,12 +46,12 @@ class Combos:
 
     @property
     def size(self) -> int:
-        """Cards a combo."""
+        """The number of cards per combo."""
         return int(self.masks[0]).bit_count()
 
     @property
     def every_weight(self) -> Weights:
-        """The weights, also where all are equal."""
+        """The weights as an array, even if all are equal."""
         return np.ones(self.count) if self.weights is None else self.weights
 
     @lazy
@@ -66,13 +66,13 @@ class Combos:
 
     @lazy
     def for_enumerating(self) -> spec.Range:
-        """As a kernel's argument."""
+        """The range as a kernel's argument."""
         weights = None if self.weights is None else resident(self.weights)
         return spec.Range(self.for_kernels, None, weights, self.count, 2**32 % self.count)
 
     @lazy
     def for_sampling(self) -> spec.Range:
-        """As a kernel's argument, with an alias table."""
+        """The range as a kernel's argument, with an alias table."""
         aliases = None if self.weights is None else resident(alias_table(self.weights))
         return self.for_enumerating._replace(aliases=aliases)
 
@@ -85,7 +85,7 @@ class Combos:
         )
 
     def without(self, cards: int) -> Combos:
-        """Those that hold none of these cards. The last answer is kept, and so stays resident."""
+        """The combos that hold none of these cards. The last answer is cached."""
         asked, narrowed = self._narrowed
         if cards != asked:
             keep = self.masks & np.uint64(cards) == 0
@@ -134,7 +134,7 @@ class Table:
 
     @property
     def boards(self) -> int:
-        """One or two."""
+        """The number of boards: one or two."""
         return len(self.slots) - self.seats
 
     @property
@@ -144,7 +144,7 @@ class Table:
 
     @property
     def ranges(self) -> list[Combos]:
-        """Those of the slots that have one."""
+        """The ranges of the slots that have one."""
         return [slot.combos for slot in self.slots if slot.combos]
 
     @property
@@ -179,7 +179,7 @@ class Table:
         return comb(self.free, slot.needs) if slot.needs and index != self.seats else 1
 
     def listed(self, index: int) -> Combos:
-        """Those holdings, without the slot's known cards."""
+        """The holdings that ``choices`` counts, without the slot's known cards."""
         slot = self.slots[index]
         return slot.combos or Combos(subsets(self.free_cards(), slot.needs))
 

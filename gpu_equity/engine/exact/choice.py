@@ -22,16 +22,16 @@ from gpu_equity.engine.exact.sweep import can_sweep, sweep_cost, sweep_totals
 from gpu_equity.engine.totals import Floats, Outcome, pots_won
 from gpu_equity_client.errors import InvalidInputError
 
-_BYTES_A_LISTED_COMBO = 80  # its masks, weight and twin, and a team's scratch memory
+_BYTES_A_LISTED_COMBO = 80  # its masks, weight and same_combos entry, and a team's scratch memory
 _BYTES_PER_SORTED_COMBO = 300  # at the peak of planning ``SharedRanks``
 _QUICKLY_SORTED = 1326
 """Larger ranges are only sorted by ranks once the table is sure to be solved exactly."""
 
-_QUICK = 1e6  # nanoseconds that are not worth a closer estimate
+_QUICK = 1e6  # nanoseconds; a plan this cheap is not worth a closer estimate
 _CLASH_COST = 30
 
 _SAFE_BITS = 800
-"""Products of weights above 2 to the minus this, and their sums, keep all their digits."""
+"""Products of weights, and their sums, keep full precision above 2 ** -(this exponent)."""
 _MOST_BANDS = 4096
 
 _Layers = Sequence[int | None]
@@ -54,7 +54,7 @@ def plan_exact(table: Table, plain: bool, worth: float = math.inf) -> ExactPlan:
     """
     enumeration = plan_enumeration(table, plain)
     plan = ExactPlan(enumeration.algorithm, enumeration.cost, enumeration)
-    if plain or enumeration.deals == 1:  # one deal is quick, and spares a cold start the table
+    if plain or enumeration.deals == 1:  # one deal is quicker than loading the match-ups
         return plan
     if matchups.covers(table):
         return ExactPlan("table", 1e5 + 10 * enumeration.deals, enumeration)
@@ -102,7 +102,7 @@ def solve_exactly(
 
 
 def _with_shared_ranks(table: Table, plan: ExactPlan, most_combos: int, worth: float) -> ExactPlan:
-    """That algorithm, if it is cheaper than ``plan``."""
+    """A plan for ``SharedRanks``, if that is cheaper than ``plan``."""
     if shared_ranks.least_cost(table, plan.enumeration) >= min(plan.cost, worth):
         return plan
     if any(table.choices(index) > most_combos for index in range(len(table.slots))):
@@ -149,7 +149,7 @@ def _may_underflow(table: Table) -> bool:
 
 
 def _by_magnitude(core: Core, table: Table, layers: _Layers) -> tuple[list[Floats], int]:
-    """Totals, divided by a power of two that is also given, where products of weights underflow.
+    """For weights whose products underflow: scaled totals, and the exponent of their scale.
 
     Each range is split into bands of similar weight, and each choice of bands is a table.
     """

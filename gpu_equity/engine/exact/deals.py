@@ -43,7 +43,7 @@ def share_that_fits(ranges: Sequence[Masks]) -> float:
 def weight_bands(combos: Combos, bits: int) -> list[tuple[Combos, int]]:
     """Split a range into parts whose weights are within a factor of ``2 ** bits``, heaviest first.
 
-    A part's weights are scaled to below 1, and it comes with the power of two that they lost.
+    A part's weights are scaled to below 1, and it comes with the exponent of that scale.
     """
     if combos.weights is None:
         return [(combos, 0)]

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil, comb, prod
 
-import numpy as np
-
 from gpu_equity.cards import Masks
 from gpu_equity.engine.deal.table import NO_RANGE, Table
 from gpu_equity.games import Game
@@ -19,23 +17,23 @@ from gpu_equity.kernels.launch import LANES, Launch
 from gpu_equity.kernels.layout import rank_classes, runout_places
 from gpu_equity.kernels.specs import table as spec
 from gpu_equity.kernels.specs.enumerate import Enumerate
-from gpu_equity.kernels.specs.rank_classes import RankClasses, rank_classes_bytes
-from gpu_equity.kernels.specs.table import FIELDS, LANE_BOARDS, showdown_bytes
+from gpu_equity.kernels.specs.rank_classes import RankClasses
+from gpu_equity.kernels.specs.table import LANE_BOARDS
 
-_UNIT_COST = 5e4  # enough work to dwarf a unit's row of output
+_UNIT_COST = 5e4  # enough that handling a unit's output is negligible
 _LONGEST_PASS = 1.5e5  # a GPU's warp takes up to a hundred times as long
 _CLASS_SHOWDOWNS = {2: 300, 3: 1500, 4: 8000, 5: 50_000}
 """A deal's cost by rank classes, in plain showdowns, by the cards that the board lacks."""
 
 
 def showdown_cost(game: Game, seats: int) -> float:
-    """The cost of rating and paying these seats on one board."""
+    """The cost of one showdown between this many seats."""
     return 2 + seats * (1 + 0.4 * comb(game.hole, 2) + game.hilo)
 
 
 @dataclass(frozen=True)
 class Enumeration:
-    """How to lay a table's deals over units."""
+    """How a table's deals are divided among units."""
 
     algorithm: str
     deals: int
@@ -48,7 +46,7 @@ class Enumeration:
 
     @property
     def cost(self) -> float:
-        """Of one row."""
+        """The cost of one row."""
         return self.units * self.unit_cost
 
     def launch(
@@ -62,15 +60,12 @@ class Enumeration:
             classes = rank_classes(needs)
             layout = self.units, self.passes, self.split, self.deals
             arguments = RankClasses(*layout, needs, classes.shape[1], classes, None, None, seated)
-            shared = rank_classes_bytes(game, table.seats)
         else:
             weighted = int(any(each.weights is not None for each in ranges))
             runouts = needs, self.runouts, runout_places(needs)
             layout = self.units, self.passes, self.deals, self.split
             arguments = Enumerate(*layout, weighted, *runouts, seated)
-            shared = showdown_bytes(game, len(ranges))
-        shape, units = (1 + table.seats * FIELDS,), self.units * len(known)
-        return Launch(arguments, game, units, self.unit_cost, shape, np.float64, False, shared)
+        return arguments.launch(game, self.unit_cost)
 
 
 def plan_enumeration(table: Table, plain: bool, deals: int | None = None) -> Enumeration:

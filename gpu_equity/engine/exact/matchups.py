@@ -1,4 +1,4 @@
-"""Every pre-flop Hold'em match-up, from a table that the engine generated.
+"""Every pre-flop Hold'em match-up, from a file that the engine generated.
 
 Up to exchanges of suits there are 93,769 ordered pairs of hands. The file holds the first hand's
 wins and categories in each, over all 1,712,304 boards. ``python -m gpu_equity.engine.generate``
@@ -46,7 +46,7 @@ def index() -> tuple[NDArray[np.int32], NDArray[np.intp]]:
     hands = all_hands().masks
     images = np.array([hand_numbers(exchanged(hands, exchange)) for exchange in EXCHANGES])
     leaders, classes = np.unique(images.min(axis=0), return_inverse=True)
-    # Against a class's leader, a rival stands for all its images that leave the leader alone.
+    # Two opposing hands are equivalent under the suit exchanges that keep the first hand fixed.
     rivals = np.array([images[images[:, leader] == leader].min(axis=0) for leader in leaders])
     clash = hands[leaders, None] & hands != 0
     codes = np.where(clash, len(hands) ** 2, leaders[:, None] * len(hands) + rivals)

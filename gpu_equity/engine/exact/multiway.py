@@ -26,9 +26,10 @@ from gpu_equity.engine.totals import Floats
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import resident, suit_major_masks
 from gpu_equity.kernels.specs import multiway as spec
+from gpu_equity.kernels.specs.platform import DOUBLE_LANES, round_up
 from gpu_equity.kernels.specs.table import FIELDS, FIRST_CATEGORY, SHARE, TIES, WINS
 
-_LAUNCH_COST = 3e5  # of preparing it
+_LAUNCH_COST = 3e5  # of preparing one launch
 _UNIT_COST = 1e5
 _MOST_PER_UNIT = 1 << 11  # deals, in case they fit far more often than the estimate says
 _SYMMETRY_PAYS = 5e6
@@ -46,7 +47,7 @@ _Boards = tuple[Masks, Floats]
 
 def least_cost(table: Table) -> float:
     """A quick lower bound. Infinite unless three or more seats of two cards share one board."""
-    if table.game.hole > 2 or table.seats < 3 or table.boards > 1:
+    if table.game.omaha or table.seats < 3 or table.boards > 1:
         return inf
     sizes = sorted(table.choices(seat) for seat in range(table.seats))
     deals = prod(sizes[:-3]) * sizes[-1]  # that the widest seat lists
@@ -105,7 +106,7 @@ class MultiwaySweep:
     ) -> list[Floats] | None:
         """A row of totals for each set of eligible seats. After the first, only shares count.
 
-        ``None`` if the weights need so much care that an algorithm of ``other_cost`` is quicker.
+        ``None`` if the weights need so many bands that an algorithm of ``other_cost`` is quicker.
         """
         table = self._table
         core.limits.require("host_memory", self._runouts * _BYTES_PER_RUNOUT, "bytes")
@@ -208,8 +209,7 @@ class MultiwaySweep:
         by_bit = np.zeros((4, 16), np.uint32)
         by_bit[:, :13] = columns.reshape(13, 4).T
         common, width = (
-            spec.DOUBLE_LANES * -(-cards.bit_count() // spec.DOUBLE_LANES)
-            for cards in (one & other, one | other)
+            round_up(cards.bit_count(), DOUBLE_LANES) for cards in (one & other, one | other)
         )
 
         def pairs_of(masks: Masks) -> NDArray[np.uint32]:
@@ -246,25 +246,16 @@ class MultiwaySweep:
             pairs_of(np.concatenate([hands.masks for hands in listed])),
             resident(np.concatenate([hands.every_weight for hands in listed])),
         )
-        return Launch(
-            arguments,
-            self._table.game,
-            -(-count // passes) * pieces,
-            passes * roles.board_cost / pieces,
-            (spec.FIGURES,),
-            np.float64,
-            shared=spec.SHARED_BYTES,
-            scratch=spec.scratch_bytes(listed[0].count, width),
-        )
+        return arguments.launch(self._table.game, passes * roles.board_cost / pieces)
 
 
 def _weights_by_column(summed: list[Combos], columns: NDArray[np.uint32]) -> tuple[Floats, Masks]:
     """``Multiway::weights`` and ``Multiway::partners``."""
-    weights = np.zeros((3, spec.COLUMNS, spec.COLUMNS))
+    weights = np.zeros((spec.SUMS, spec.COLUMNS, spec.COLUMNS))
     for matrix, hands in zip(weights, summed, strict=False):
         low, high = columns[cards_of(hands.masks, 2).T]
         matrix[low, high] = matrix[high, low] = hands.every_weight
-    weights[2] = weights[0] * weights[1]
+    weights[spec.BOTH] = weights[spec.A] * weights[spec.B]
     diagonal = np.arange(spec.COLUMNS, dtype=np.uint64)
     partners = ((weights > 0).astype(np.uint64) << diagonal).sum(axis=2)
     weights[:, diagonal, diagonal] = 2 * max(hands.total for hands in summed)

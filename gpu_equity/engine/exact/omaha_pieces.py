@@ -25,7 +25,7 @@ from gpu_equity.kernels.specs.omaha_sweep import (
     MOST_TAIL,
     NO_HISTOGRAM,
     histogram_size,
-    piece_scratch_bytes,
+    piece_scratch,
     subset_sums,
 )
 
@@ -38,7 +38,7 @@ _SET_UP, _SCAN, _ORDER = 2500, 0.2, 4.0
 
 
 class Grain(NamedTuple):
-    """How finely to cut."""
+    """Limits on the size of pieces and batches."""
 
     unit_cost: float
     """The most that a piece should cost, in nanoseconds."""
@@ -97,7 +97,7 @@ def _bit_counts(words: Masks) -> NDArray[np.int64]:
 
 
 class Piece(NamedTuple):
-    """The fields of the kernels' ``Piece``, and then what its launch must allow for."""
+    """The fields of the kernels' ``Piece``, and then the sizes and cost that its launch needs."""
 
     prefix: int
     hero_first: int
@@ -121,15 +121,15 @@ class Batch:
     villain_count: int = 0
     histogram_count: int = 0
     whole: list[Piece] = field(default_factory=list)
-    """Those that order both sides."""
+    """The pieces that sort both sides."""
     tallies: list[Piece] = field(default_factory=list)
-    """Those that fill the histograms."""
+    """The pieces that fill the histograms."""
     lookups: list[Piece] = field(default_factory=list)
-    """Those that play heroes against the histograms."""
+    """The pieces that play heroes against the histograms."""
 
 
 def joined(lists: list[Listed]) -> Listed:
-    """Lists end to end, and resident."""
+    """The lists concatenated, as resident arrays."""
     combos = [each.combos for each in lists]
     numbers = [each.numbers for each in lists if each.numbers is not None]
     if len(lists) == 1:
@@ -140,7 +140,7 @@ def joined(lists: list[Listed]) -> Listed:
 def piece_cost(
     game: Game, lows: int, held: int, below: int, heroes: float, villains: float
 ) -> float:
-    """In nanoseconds, for a prefix of ``held`` cards that has ``below`` cards under it.
+    """The nanoseconds for a prefix of ``held`` cards that has ``below`` lower cards in the deck.
 
     ``lows`` is how many different lows the board allows, at most. Each takes three more passes.
     """
@@ -212,9 +212,8 @@ class Cutter:
         cost = piece_cost(self._game, self._lows, held, below, heroes, villains)
         cost += _SCAN * (heroes_read + villains_read)
         sums = subset_sums(self._game.hole - held, below)
-        fits = (
-            cost <= grain.unit_cost and piece_scratch_bytes(heroes, villains, sums) <= grain.scratch
-        )
+        scratch = piece_scratch(max(heroes, villains), heroes, villains, sums)
+        fits = cost <= grain.unit_cost and scratch <= grain.scratch
         if not fits and held < self._game.hole:
             return False
         self._batch.whole.append(Piece(prefix, *spans, NO_HISTOGRAM, heroes, villains, cost, sums))
@@ -235,7 +234,7 @@ class Cutter:
         for at, count in _spans(heroes, min(room / each, _MOST_SPAN)):
             span, cost = (hero_first + at, count, 0, 0), fixed + each * count
             batch.lookups.append(
-                Piece(prefix, *span, number, count, histogram_size(self._game), cost)
+                Piece(prefix, *span, number, count, histogram_size(self._game.hilo), cost)
             )
 
 

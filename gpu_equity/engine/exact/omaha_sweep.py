@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import tee
 from math import comb, log
+from operator import attrgetter
 from statistics import fmean
 
 import numpy as np
@@ -14,28 +15,28 @@ import numpy as np
 from gpu_equity.cards import Masks, cards_in
 from gpu_equity.engine.core import Core, Report
 from gpu_equity.engine.exact.omaha_pieces import Batch, Cutter, Grain, Piece, joined, piece_cost
-from gpu_equity.engine.exact.sweep_inputs import chunks, kernel_masks, twins
+from gpu_equity.engine.exact.sweep_inputs import chunks, kernel_masks, same_combos
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import MOST_OUTPUT, Launch, Output
 from gpu_equity.kernels.layout import out_of_deck, resident, suit_major
 from gpu_equity.kernels.specs import U32, U64
 from gpu_equity.kernels.specs import omaha_sweep as spec
-from gpu_equity.kernels.specs.sweep import LEVELS_BYTES
+from gpu_equity.kernels.specs.omaha_sweep import Lows
+from gpu_equity.kernels.specs.platform import DIGIT_BITS, DIGITS, round_up
 
-# Cutting orders a combo once for each prefix that it holds, so a core takes the largest pieces that
+# A combo is sorted once for each prefix that it holds, so a core takes the largest pieces that
 # do not hold up other callers. A GPU's warp is far slower than a core, and it has thousands.
 CORE_GRAIN = Grain(unit_cost=1.5e7, scratch=14 << 20, listed=1 << 20, heroes=1 << 16)
 WARP_GRAIN = Grain(unit_cost=3e5, scratch=1 << 20, listed=1 << 22, heroes=1 << 20)
 
 BYTES_PER_COMBO = 56
-"""A combo's masks, weight and twin, and its place in a list and in the list made from that."""
+"""A combo's masks, weight and ``same_combos`` entry, and its places in two nested lists."""
 
 _LEAST_SCRATCH = 1 << 20
 _MOST_LOWS = 21  # that one board allows
 _HISTOGRAM_ENTRIES = 1 << 17  # in one launch's output, unless a single runout has more
-
-_Arguments = spec.TallyOmaha | spec.SweepOmahaRanges | spec.SweepOmahaHands
+_piece_fields = attrgetter(*spec.Piece._fields)
 
 
 def omaha_costs(game: Game, heroes: float, villains: float) -> tuple[float, float]:
@@ -68,7 +69,7 @@ class OmahaSweep:
 
     def totals(self, report: Report | None) -> Floats:
         """The sums that ``SweepRanges`` gives in two-card games."""
-        digits, done = np.zeros((spec.SUMS, spec.DIGITS), object), 0.0
+        digits, done = np.zeros((spec.SUMS, DIGITS), object), 0.0
         _, board = omaha_costs(self.game, len(self.heroes), len(self.villains))
         for launch, output in self._run(by_hand=False):
             digits += output.view(np.int64)
@@ -77,22 +78,22 @@ class OmahaSweep:
                 report(done / (done**4 + (board * len(self.runouts)) ** 4) ** 0.25)
         if report:
             report(1.0)
-        sums = digits @ [1 << spec.DIGIT_BITS * place for place in range(spec.DIGITS)]
+        sums = digits @ [1 << DIGIT_BITS * place for place in range(DIGITS)]
         beaten, reached = sums[spec.BEATEN : spec.REACHED], sums[spec.REACHED : spec.MET]
-        by_category = sums[spec.MET : spec.VILLAIN_CATEGORIES].reshape(4, -1)
+        by_category = sums[spec.MET : spec.VILLAIN_CATEGORY].reshape(4, -1)
         met, halves = by_category.sum(axis=1), beaten + reached
-        high = halves.sum() + halves[spec.NO_LOWS]
-        low, villain_low = (2 * met[best] + met[spec.EQUAL] for best in (spec.WORSE, spec.BETTER))
-        scooped = beaten[spec.WORSE] + beaten[spec.NO_LOWS]
-        lost = (met - reached)[[spec.BETTER, spec.NO_LOWS]].sum()
-        categories = *by_category.sum(axis=0), *sums[spec.VILLAIN_CATEGORIES :]
+        high = halves.sum() + halves[Lows.NO_LOWS]
+        low, villain_low = (2 * met[best] + met[Lows.EQUAL] for best in (Lows.WORSE, Lows.BETTER))
+        scooped = beaten[Lows.WORSE] + beaten[Lows.NO_LOWS]
+        lost = (met - reached)[[Lows.BETTER, Lows.NO_LOWS]].sum()
+        categories = *by_category.sum(axis=0), *sums[spec.VILLAIN_CATEGORY :]
         return np.array([high, low, villain_low, scooped, lost, *categories], np.float64)
 
     def hands(self) -> U64:
         """[heroes, 2]: the quarters of a pot that each wins, and the weight that it meets."""
         sums = np.zeros((len(self.heroes), 2), np.uint64)
         for launch, output in self._run(by_hand=True):
-            first, job = launch.arguments
+            first, _, job = launch.arguments
             for part in chunks(len(output)):
                 places = slice(first + part.start, first + part.stop)
                 if job.hero.numbers is None:
@@ -115,14 +116,17 @@ class OmahaSweep:
         )
         copies = None if self.copies is None else resident(self.copies)
         taken = suit_major(self.board | self.dead) | out_of_deck(self.game)
-        runouts, twinned = kernel_masks(self.runouts), resident(twins(self.heroes, self.villains))
+        runouts, same = (
+            kernel_masks(self.runouts),
+            resident(same_combos(self.heroes, self.villains)),
+        )
         for batch in Cutter(self.game, self._most_lows(), grain).batches(heroes, villains):
             job = spec.Pieces(
                 board=suit_major(self.board),
                 taken=taken,
                 runouts=runouts,
                 copies=copies,
-                twins=twinned,
+                same_combos=same,
                 hero=spec.ComboList(*joined(batch.heroes), hero_weights),
                 villain=spec.ComboList(*joined(batch.villains), villain_weights),
             )
@@ -134,7 +138,7 @@ class OmahaSweep:
         """The job for each block of runouts, with the block's histograms."""
         if not batch.histogram_count:
             return
-        entries = batch.histogram_count * spec.histogram_size(self.game)
+        entries = batch.histogram_count * spec.histogram_size(self.game.hilo)
         tally_cost = sum(piece.cost for piece in batch.tallies)
         # Each slice returns the whole block, so a block is small unless one slice fills it.
         fitting = max(_HISTOGRAM_ENTRIES // entries, self.core.scheduler.slice_cost / tally_cost)
@@ -147,7 +151,7 @@ class OmahaSweep:
             )
             histograms = np.zeros((len(block.runouts), entries), np.uint64)
             launches = [
-                self._launch(spec.TallyOmaha(_reading(block, alike)), alike, histograms.shape)
+                self._launch(spec.TallyOmaha(_reading(block, alike)), alike)
                 for alike in self._by_cost(batch.tallies)
             ]
             for _, output in self._outputs(launches):
@@ -157,15 +161,14 @@ class OmahaSweep:
     def _launches(
         self, job: spec.Pieces, pieces: list[Piece], rows: int | None
     ) -> Iterator[Launch]:
-        """For the ranges as wholes; or with ``rows``, for about so many hands per launch."""
+        """Launches for range totals, or with ``rows``, for about that many hands each."""
         for alike in self._by_cost(pieces):
             if rows is None:
-                whole = spec.SweepOmahaRanges(_reading(job, alike))
-                yield self._launch(whole, alike, (spec.SUMS, spec.DIGITS))
+                yield self._launch(spec.SweepOmahaRanges(_reading(job, alike)), alike)
                 continue
             for first, end, near in _by_heroes(alike, rows):
-                by_hand = spec.SweepOmahaHands(first, _reading(job, near))
-                yield self._launch(by_hand, near, (end - first, 2))
+                hands = spec.SweepOmahaHands(first, end - first, _reading(job, near))
+                yield self._launch(hands, near)
 
     def _by_cost(self, pieces: list[Piece]) -> Iterable[list[Piece]]:
         """Groups whose pieces are near enough in cost that slices can be cut by the mean."""
@@ -174,16 +177,11 @@ class OmahaSweep:
             groups[int(log(max(piece.cost / slight, 1), 4))].append(piece)
         return groups.values()
 
-    def _launch(self, arguments: _Arguments, pieces: list[Piece], shape: tuple[int, ...]) -> Launch:
-        job = arguments.job
-        scratch = spec.piece_scratch_bytes(
-            job.hero.room, job.villain.room, max(piece.sums for piece in pieces)
-        )
-        self.core.limits.require("host_memory", scratch, "bytes")
-        units, cost = len(pieces) * len(job.runouts), fmean(piece.cost for piece in pieces)
-        return Launch(
-            arguments, self.game, units, cost, shape, np.uint64, True, LEVELS_BYTES, scratch
-        )
+    def _launch(self, arguments: spec.Arguments, pieces: list[Piece]) -> Launch:
+        cost, sums = fmean(piece.cost for piece in pieces), max(piece.sums for piece in pieces)
+        launch = arguments.launch(self.game, cost, sums)
+        self.core.limits.require("host_memory", launch.scratch, "bytes")
+        return launch
 
     def _outputs(self, launches: Iterable[Launch]) -> Iterator[tuple[Launch, Output]]:
         """Run launches, and give each slice with its output."""
@@ -198,13 +196,13 @@ class OmahaSweep:
 
 
 def _reading(job: spec.Pieces, pieces: list[Piece]) -> spec.Pieces:
-    """The job, with these pieces."""
+    """A copy of the job that reads these pieces."""
     heroes, villains = max(each.heroes for each in pieces), max(each.villains for each in pieces)
     return job._replace(
         piece_count=len(pieces),
-        pieces=np.array([piece[: spec.PIECE_WORDS] for piece in pieces], np.uint64),
-        hero=job.hero._replace(room=heroes + -heroes % 64),
-        villain=job.villain._replace(room=villains + -villains % 64),
+        pieces=np.array([_piece_fields(piece) for piece in pieces], np.uint64),
+        hero=job.hero._replace(room=round_up(heroes, 64)),
+        villain=job.villain._replace(room=round_up(villains, 64)),
     )
 
 

@@ -31,7 +31,7 @@ from gpu_equity.kernels.specs.rank_classes import WITHOUT_FLUSHES, RankClasses
 from gpu_equity.kernels.specs.table import FIELDS
 
 MOST_COMBOS = 300_000
-"""In one range. Sorting more would hold up a cancellation."""
+"""The most combos in one range. Sorting more would delay a cancellation."""
 
 _FIXED_COST = 5e5
 _BLOCK = 1 << 15  # deals listed at a time
@@ -46,7 +46,7 @@ _Numbers = NDArray[np.int64]
 
 
 def least_cost(table: Table, enumeration: Enumeration) -> float:
-    """A quick lower bound. Infinite where a deal is so cheap that merging its terms cannot pay."""
+    """A quick lower bound. Infinite where a deal is too cheap for merging terms to save time."""
     if enumeration.algorithm != "rank_classes" or enumeration.deals == 1 or table.board.needs < 3:
         return inf
     # One pattern serves about 2 ** hole combos, and the tenth allows for patterns that clash.
@@ -153,7 +153,7 @@ class SharedRanks:
         return _FIXED_COST + work / orders
 
     def _batches(self, groups: list[int]) -> Iterator[tuple[_Terms, float]]:
-        """Terms enough for a launch, and the share of the deals that have been listed by then."""
+        """Yield enough terms for a launch, with the share of the deals listed so far."""
         waiting: list[_Terms] = []
         listed, count = 0, 0
         spans = [range(len(each.masks)) for each in self._holdings]

@@ -19,8 +19,8 @@ from gpu_equity.engine.exact.sweep_inputs import (
     distinct_runouts,
     hands_of,
     kernel_masks,
+    same_combos,
     table_symmetries,
-    twins,
     whole_weights,
 )
 from gpu_equity.engine.totals import Floats
@@ -30,15 +30,12 @@ from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import out_of_deck, resident, suit_major_masks
 from gpu_equity.kernels.specs.sweep import (
     HERO_CATEGORY,
-    SWEEP_SHARED_BYTES,
-    SWEEP_TOTALS,
-    Duel,
+    HeadsUp,
     SweepHands,
     SweepRanges,
-    sweep_scratch_bytes,
 )
 
-_SYMMETRY_PAYS = 2e6  # the least cost at which looking for symmetry is worth its while
+_SYMMETRY_PAYS = 2e6  # the least cost at which looking for symmetry saves time
 _TRUSTED_WEIGHT = 1e9  # the least mean integer weight that leaves rounding negligible
 _BYTES_PER_HAND = 40  # its sums and its results
 
@@ -65,7 +62,7 @@ def sweep_cost(table: Table) -> float:
 
 
 def board_rows(boards: Masks, dead: int, game: Game) -> Masks:
-    """``Duel::boards``."""
+    """``HeadsUp::boards``."""
     rows = suit_major_masks(np.stack([boards, boards | np.uint64(dead)], axis=1))
     rows[:, 1] |= np.uint64(out_of_deck(game))
     return rows
@@ -88,7 +85,7 @@ def sweep_totals(core: Core, table: Table, report: Report | None) -> Floats | No
         sweep = OmahaSweep(core, game, known, table.dead, *sides, runouts, copies, mine.whole)
         sums = sweep.totals(report)
     else:
-        duel = Duel(
+        heads_up = HeadsUp(
             board_rows(np.array([known], np.uint64), table.dead, game),
             len(runouts),
             kernel_masks(runouts),
@@ -96,22 +93,14 @@ def sweep_totals(core: Core, table: Table, report: Report | None) -> Floats | No
             hero.for_kernels,
             np.array([[0, hero.count, 0]], np.uint64),
             hero.count,
-            resident(twins(hero.masks, villain.masks)),
+            resident(same_combos(hero.masks, villain.masks)),
             villain.for_kernels,
             villain.count,
         )
-        back = resident(twins(villain.masks, hero.masks))
-        launch = Launch(
-            SweepRanges(mine.listed(), theirs.listed(), back, duel),
-            game,
-            len(runouts),
-            1.3 * board_cost(game, hero.count, villain.count),
-            (SWEEP_TOTALS,),
-            np.float64,
-            shared=SWEEP_SHARED_BYTES,
-            scratch=sweep_scratch_bytes(hero.count, villain.count),
-        )
-        sums = core.total(launch, report)
+        back = resident(same_combos(villain.masks, hero.masks))
+        arguments = SweepRanges(mine.listed(), theirs.listed(), back, heads_up)
+        cost = 1.3 * board_cost(game, hero.count, villain.count)
+        sums = core.total(arguments.launch(game, cost), report)
 
     row = _row_of_totals(sums)
     doubt = table.runouts * (mine.rounding * theirs.total + theirs.rounding * mine.total)
@@ -141,7 +130,7 @@ class _Weights(NamedTuple):
 
 
 def _row_of_totals(sums: Floats) -> Floats:
-    """From the sums of ``SweepRanges``."""
+    """Convert the sums of ``SweepRanges`` to a row of totals."""
     categories = sums[HERO_CATEGORY:].reshape(2, 9)
     weight = sum(categories[0].tolist())
     high, low, villain_low, scooped, lost = sums[:HERO_CATEGORY].tolist()
@@ -161,7 +150,7 @@ def _require_memory(core: Core, game: Game, combos: int, hands: int = 0) -> None
 class HandSweep:
     """Hands on boards of one size, each against several weightings of one list of combos.
 
-    The kernel takes two-card hands. Its NumPy twin takes any.
+    The kernel takes two-card hands. Its NumPy reference takes any.
     """
 
     game: Game
@@ -181,13 +170,13 @@ class HandSweep:
     """``SweepHands::hand_endings`` and ``endings``."""
 
     def unit_cost(self, heroes: float) -> float:
-        """Of one runout."""
+        """The cost of one runout."""
         cost = board_cost(self.game, heroes, self.villains.count, self.weights.shape[1])
         return cost + self.potential * (4000 + 20 * heroes)
 
     @property
     def cost(self) -> float:
-        """Of it all."""
+        """The cost of the whole sweep."""
         return len(self.boards) * len(self.runouts) * self.unit_cost(self._counts().mean())
 
     def run(self, core: Core) -> Iterator[tuple[slice, NDArray[np.uint64]]]:
@@ -196,20 +185,19 @@ class HandSweep:
         firsts = np.zeros_like(counts) if self.bounds is None else self.bounds[:-1]
         channels, by_row = self.weights.shape[1], len(self.weights) > 1
         heroes = kernel_masks(self.heroes)
-        twinned = resident(twins(self.heroes, villains.masks))
+        same = resident(same_combos(self.heroes, villains.masks))
         if self.heroes is villains.masks:
             heroes = villains.for_kernels  # so that the kernel rates them once
         runouts = kernel_masks(self.runouts)
         copies = None if self.copies is None else resident(self.copies)
         shared_weights = resident(self.weights)
-        width = 2 * channels + (2 + self.bins if self.bins else 0)
         # Sized for the mean board: a rare crowded one only makes its slice longer.
         unit_cost = self.unit_cost(counts.mean())
 
         def launch_for(rows: slice) -> Launch:
             count, most = counts[rows], int(counts[rows].max())
             spans = np.stack([firsts[rows], count, np.cumsum(count) - count], axis=1)
-            duel = Duel(
+            heads_up = HeadsUp(
                 board_rows(self.boards[rows], self.dead, game),
                 len(runouts),
                 runouts,
@@ -217,23 +205,14 @@ class HandSweep:
                 heroes,
                 spans.astype(np.uint64),
                 most,
-                twinned,
+                same,
                 villains.for_kernels,
                 villains.count,
             )
             weights = self.weights[rows] if by_row else shared_weights
             details = self.bins, int(self.potential), *self.endings
-            return Launch(
-                SweepHands(channels, weights, int(by_row), *details, duel),
-                game,
-                len(count) * len(runouts),
-                unit_cost,
-                (int(count.sum()), width),
-                np.uint64,
-                summed=True,
-                shared=SWEEP_SHARED_BYTES,
-                scratch=sweep_scratch_bytes(most, villains.count),
-            )
+            arguments = SweepHands(channels, weights, int(by_row), *details, heads_up)
+            return arguments.launch(game, unit_cost)
 
         return core.rows(len(self.boards), launch_for)
 
@@ -283,7 +262,7 @@ def sweep_hands(
         each = [out for _, out in sweep.run(core)]
     sums = (np.concatenate(each) if len(each) > 1 else each[0]).reshape(len(boards), -1, 2)
 
-    # A hand that blocks all the heavy combos meets only weights that rounding has blurred.
+    # A hand that blocks all the heavy combos meets only weights with a large rounding error.
     # It is swept again, with the others scaled up.
     blurred = np.zeros((len(boards), 1))
     for part in chunks(villains.count):

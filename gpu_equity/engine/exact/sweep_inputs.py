@@ -16,7 +16,7 @@ from gpu_equity.engine.deal.table import Combos, Table
 from gpu_equity.engine.totals import Floats
 from gpu_equity.kernels.layout import resident, suit_major_masks
 from gpu_equity.kernels.specs import U32, U64
-from gpu_equity.kernels.specs.sweep import NO_TWIN
+from gpu_equity.kernels.specs.sweep import NO_SAME_COMBO
 
 CHUNK = 1 << 17
 
@@ -59,7 +59,7 @@ def kernel_masks(masks: Masks) -> Masks:
 def whole_weights(weights: Floats, room: float) -> tuple[U64, Floats]:
     """Weights as integers whose sum, along the last axis, fits ``room``; and their unit.
 
-    The unit is a power of two, so most weights lose nothing. None is rounded to 0.
+    The unit is a power of two, so most weights lose nothing. No weight is rounded to 0.
     """
     count, whole = weights.shape[-1], np.empty(weights.shape, np.uint64)
     peaks = [weights[..., part].max(axis=-1, keepdims=True) for part in chunks(count)]
@@ -74,12 +74,12 @@ def whole_weights(weights: Floats, room: float) -> tuple[U64, Floats]:
     return whole, np.ldexp(1.0, -shift)
 
 
-def twins(masks: Masks, among: Masks) -> U32:
-    """Each mask's place among ascending masks, or ``NO_TWIN``."""
+def same_combos(masks: Masks, among: Masks) -> U32:
+    """Each mask's place among ascending masks, or ``NO_SAME_COMBO``."""
     places = np.empty(len(masks), np.uint32)
     for part in chunks(len(masks)):
         place = np.minimum(np.searchsorted(among, masks[part]), len(among) - 1)
-        places[part] = np.where(among[place] == masks[part], place, NO_TWIN)
+        places[part] = np.where(among[place] == masks[part], place, NO_SAME_COMBO)
     return places
 
 
@@ -90,7 +90,7 @@ def table_symmetries(table: Table, ranges: Sequence[Combos]) -> list[Exchange]:
     long = [combos for combos in ranges if combos.count > CHUNK]
     if not long:
         return group
-    # A long range costs much to compare, so only swaps of two suits are tried on it.
+    # A long range is expensive to compare, so only swaps of two suits are tried on it.
     classes = list(range(4))
     for one, other in combinations(range(4), 2):
         swap = tuple({one: other, other: one}.get(suit, suit) for suit in range(4))
@@ -111,8 +111,8 @@ def _keeps(combos: Combos, exchange: Exchange) -> bool:
     for part in chunks(combos.count):
         image = exchanged(combos.masks[part], exchange)
         order = np.argsort(image)  # a search for ascending keys stays in the cache
-        places = twins(image[order], combos.masks)
-        if (places == NO_TWIN).any():
+        places = same_combos(image[order], combos.masks)
+        if (places == NO_SAME_COMBO).any():
             return False
         weights = combos.weights
         if weights is not None and not np.array_equal(weights[places], weights[part][order]):

@@ -14,7 +14,6 @@ from gpu_equity.engine.exact.sweep import board_cost, sweep_hands
 from gpu_equity.engine.rows.rating import rate_rows
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import GAMES
-from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import resident
 from gpu_equity.kernels.specs.evaluate import Versus
 from gpu_equity_client.errors import CardError, InvalidInputError
@@ -74,7 +73,7 @@ def equity_matrix(core: Core, board: CardsInput) -> NDArray[np.float32]:
     strengths = rate_rows(core, holes, np.repeat(boards, _HANDS, axis=0), _HOLDEM)[1]
 
     versus = Versus(_HANDS, len(boards), resident(strengths.reshape(-1, _HANDS)))
-    launch = Launch(versus, _HOLDEM, _HANDS, 0.2 * strengths.size, (2, _HANDS), np.uint32)
+    launch = versus.launch(_HOLDEM, 0.2 * strengths.size)
     halves, met = np.concatenate(list(core.slices(launch))).transpose(1, 0, 2)
     matrix = halves / (2 * np.maximum(met, 1))
     return np.where(hands[:, None] & hands, 0, matrix).astype(np.float32)

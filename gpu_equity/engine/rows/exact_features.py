@@ -124,10 +124,10 @@ class ExactFeatures:
             self._set("ochs", rows[block], _equities(sums[:, 2 * random : 2 * channels]))
             if random:
                 against_random = np.hstack([sums[:, :2], sums[:, 2 * channels :]])
-                self._set_outlook(rows[block], against_random, strength[block])
+                self._set_runout_features(rows[block], against_random, strength[block])
 
-    def _set_outlook(self, rows: NDArray[np.intp], sums: _Sums, strength: Floats) -> None:
-        """From the sums against a random hand."""
+    def _set_runout_features(self, rows: NDArray[np.intp], sums: _Sums, strength: Floats) -> None:
+        """Set the features that depend on runouts, from the sums against a random hand."""
         ehs, met = _equities(sums[:, :2])[:, 0], sums[:, 1].astype(np.float64)
         self._set("ehs", rows, ehs)
         if self._bins:
@@ -147,7 +147,7 @@ class ExactFeatures:
         places, tabled = np.searchsorted(every, hands), self._game.name == "holdem"
         if {"ehs2", "histogram"} & values.keys() or (not tabled and values.keys() != {"ochs"}):
             sums = self._all_boards(self._potential and not tabled)
-            self._set_outlook(rows, sums[places], strength)
+            self._set_runout_features(rows, sums[places], strength)
         if tabled:
             ehs = self._tabled_ehs[places]
             self._set("ehs", rows, ehs)
@@ -212,14 +212,14 @@ def _blocks_by_board(boards: Masks) -> Iterator[NDArray[np.intp]]:
 
 
 def _equities(sums: _Sums) -> Floats:
-    """From pairs of columns: quarters won and weight met. 0 where nothing was met."""
+    """Equities from pairs of columns: quarters won and weight met. 0 where nothing was met."""
     return sums[:, 0::2] / (4.0 * np.maximum(sums[:, 1::2], 1))
 
 
 def potentials(gain: Floats, ehs: Floats, strength: Floats) -> tuple[Floats, Floats]:
     """PPot and NPot, from the mean share gained between now and the end.
 
-    Billings's ratios come to what is gained over what there was to gain, and likewise for losses.
+    Billings's ratios equal the share gained over the most that could be, and likewise for losses.
     """
     loss = np.maximum(gain - (ehs - strength), 0)
     ppot = np.divide(gain, 1 - strength, out=np.zeros_like(gain), where=strength < 1)

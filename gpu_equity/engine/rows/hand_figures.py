@@ -2,7 +2,7 @@
 
 When sampling, most hands share deals. Those that the shared deals seldom serve usually have a card
 in common that the opponents want. They share new deals, of the table at which seat 0 is known to
-hold that card, and so on down. Hands too few to pay for such a table are sampled by themselves.
+hold that card, and so on down. Where too few hands share a card, each is sampled by itself.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ class HandFigures:
         self.warnings: dict[EquityWarning, None] = {}
 
     def sampling_cost(self, rest: Table) -> float:
-        """About what ``sample`` costs, in nanoseconds."""
+        """The estimated cost of ``sample``, in nanoseconds."""
         chain, count = fit_chain(rest, 1.0), len(self.hands)
         return min(self._shared(rest, 0, chain).cost(count), count * self._row_cost(chain))
 
@@ -115,7 +115,7 @@ class HandFigures:
             narrowed = _without(rest, held).narrowed()
             own_chain = plan_chain(self.core, narrowed)
         except ImpossibleDealError:
-            return  # which proves it of every hand with these cards
+            return  # then no hand with these cards can be dealt
         except LimitError:
             self._sample_rows(rest, chain, which)  # each hand's own search may get further
             return

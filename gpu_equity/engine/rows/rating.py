@@ -1,4 +1,4 @@
-"""Rating many given hands."""
+"""Rates many hands whose cards are all given."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gpu_equity.cards import Cards
 from gpu_equity.engine.core import Core
 from gpu_equity.games import Game
-from gpu_equity.kernels.launch import LANES, Launch
+from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.specs.evaluate import EVALUATE_ROWS, Evaluate
 
 _FEWEST_ROWS, _MOST_ROWS = 1 << 16, 1 << 20  # in one launch
@@ -24,8 +24,7 @@ def rate_rows(core: Core, holes: Cards, boards: Cards, game: Game) -> NDArray[np
     def launch_for(rows: slice) -> Launch:
         count = len(holes[rows])
         arguments = Evaluate(count, boards.shape[1], _padded(holes[rows]), _padded(boards[rows]))
-        units, shape = -(-count // EVALUATE_ROWS), (3, count + -count % LANES)
-        return Launch(arguments, game, units, unit_cost, shape, np.uint32, summed=True)
+        return arguments.launch(game, unit_cost)
 
     if len(blocks) == 1:
         return scheduler.run_one(launch_for(blocks[0]))[:, : len(holes)]

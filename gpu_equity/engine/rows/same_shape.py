@@ -1,4 +1,4 @@
-"""Many tables of one shape, many to a launch.
+"""Solves many tables of one shape in each launch.
 
 The tables differ only in their known cards, given as the rows of ``Table::known``. Their shape is
 a ``Table`` whose slots say what else is dealt, and whose dead cards say how many are dead.
@@ -49,7 +49,7 @@ class Shares(NamedTuple):
 
 
 def shares_of(totals: Floats, game: Game, stderr: Floats | None = None) -> Shares:
-    """From rows of totals. A row of zeros gives zeros."""
+    """Convert rows of totals to shares. A row of zeros gives zeros."""
     weight = np.where(totals[:, :1] > 0, totals[:, :1], 1)
     equity = pots_won(totals, game) / weight
     win, tie = (totals[:, 1 + field :: FIELDS] / weight for field in (WINS, TIES))

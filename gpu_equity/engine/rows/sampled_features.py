@@ -19,7 +19,7 @@ from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import suit_major_masks
-from gpu_equity.kernels.specs.outlook import Outlook
+from gpu_equity.kernels.specs import sampled_features as spec
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.errors import ImpossibleDealError
 from gpu_equity_client.inputs import as_integer
@@ -30,7 +30,7 @@ OPPONENTS = 32
 HISTOGRAM_OPPONENTS = 1024
 """A runout's equity is itself an estimate; this many keep its error under 0.016."""
 
-_OCHS_TRIALS_A_RUNOUT = 8
+_OCHS_TRIALS_PER_RUNOUT = 8
 
 
 class SampledFeatures:
@@ -61,13 +61,12 @@ class SampledFeatures:
         def launch_for(rows: slice) -> Launch:
             cards = np.stack([hands[rows], boards[rows], hands[rows] | boards[rows]], axis=1)
             known = np.column_stack([suit_major_masks(cards), numbers[rows]])
-            outlook = Outlook(self._seed, self._groups, self._opponents, known)
-            units = self._groups * len(known)
-            return Launch(outlook, game, units, unit_cost, (4, LANES), np.uint32)
+            arguments = spec.SampledFeatures(self._seed, self._groups, self._opponents, known)
+            return arguments.launch(game, unit_cost)
 
         if self._values.keys() != {"ochs"}:
             for rows, out in core.rows(len(hands), launch_for):
-                self._set_outlook(rows, out, np.bitwise_count(boards[rows]) == 5)
+                self._set_against_random(rows, out, np.bitwise_count(boards[rows]) == 5)
             core.trials += trials
         for chunk in chunks(len(hands)) if self._clusters else ():
             sizes = np.bitwise_count(boards[chunk])
@@ -88,10 +87,10 @@ class SampledFeatures:
         self._values[name][rows] = mean
         self._stderr[name][rows] = np.maximum(np.sqrt(spread), 0.5 / self._opponents) / whole
 
-    def _set_outlook(self, rows: slice, out: Output, finished: NDArray[np.bool_]) -> None:
+    def _set_against_random(self, rows: slice, out: Output, finished: NDArray[np.bool_]) -> None:
         count = self._opponents
-        by_kind = out.reshape(-1, self._groups, 4, LANES).transpose(2, 0, 1, 3)
-        won, squares, ahead, gained = by_kind.reshape(4, len(finished), -1).astype(np.float64)
+        by_kind = out.reshape(-1, self._groups, spec.SUMS, LANES).transpose(2, 0, 1, 3)
+        won, squares, ahead, gained = by_kind.reshape(spec.SUMS, len(finished), -1) * 1.0
         ehs, now, gain = won / (4 * count), ahead / (4 * count), gained / (4 * count)
         self._set("strength", rows, now)
         self._set("ehs", rows, ehs)
@@ -101,7 +100,9 @@ class SampledFeatures:
         self._set("npot", rows, gain - (ehs - now), now)
         if "histogram" in self._values:
             bins, runouts = self._values["histogram"].shape[1], ehs.shape[1]
-            ehs[finished] = ehs[finished].mean(axis=1, keepdims=True)  # all one and the same board
+            ehs[finished] = ehs[finished].mean(
+                axis=1, keepdims=True
+            )  # their runouts are all the same
             chosen = np.minimum(bins * ehs, bins - 1).astype(np.intp)
             cells = (chosen + bins * np.arange(len(ehs))[:, None]).ravel()
             shares = np.bincount(cells, minlength=bins * len(ehs)).reshape(-1, bins) / runouts
@@ -127,7 +128,7 @@ class SampledFeatures:
         known[:, 0], known[:, 2] = suit_major_masks(hands[rows]), suit_major_masks(boards[rows])
         known[:, -1] = numbers[rows]
 
-        trials = self._groups * LANES * _OCHS_TRIALS_A_RUNOUT
+        trials = self._groups * LANES * _OCHS_TRIALS_PER_RUNOUT
         chain = fit_chain(shape, 0.35 if cluster.combos else 1.0)
         chain = replace(chain, attempts=16 * LANES)
         shares, started = same_shape.sample_rows(

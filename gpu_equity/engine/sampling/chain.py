@@ -13,9 +13,9 @@ from gpu_equity.engine.deal.table import Table
 from gpu_equity.engine.totals import Floats
 from gpu_equity.kernels.launch import LANES, Launch
 from gpu_equity.kernels.specs import chain as spec
-from gpu_equity.kernels.specs.deal import Deal, deal_shared_bytes
-from gpu_equity.kernels.specs.sample import Sample, sample_shared_bytes
-from gpu_equity.kernels.specs.table import FIELDS, LANE_BOARDS, Range, slot_words
+from gpu_equity.kernels.specs.deal import Deal
+from gpu_equity.kernels.specs.sample import Sample
+from gpu_equity.kernels.specs.table import LANE_BOARDS, Range, slot_words
 from gpu_equity_client.results import EquityWarning
 
 SMC_WARNING = EquityWarning(
@@ -53,12 +53,12 @@ class Chain:
     """Boards per deal of the hands."""
     moves: spec.MoveCounts
     acceptance: float
-    """About how often the ranges fit when drawn apart. It may round to 0."""
+    """About how often the ranges fit when drawn independently. It may round to 0."""
     trial_cost: float
     start_cost: float
-    """Per group."""
+    """The cost of starting one group."""
     attempts: int = 0
-    """At exact starts, per group."""
+    """The most attempts at exact starts, per group."""
     particles: spec.ParticlePlan = field(default_factory=spec.ParticlePlan)
     unit: Chance = Chance(1.0)  # noqa: RUF009
     """The kernels' estimate of the fit that gives a group a weight of 1."""
@@ -72,7 +72,7 @@ class Chain:
 
     @property
     def warnings(self) -> list[EquityWarning]:
-        """Those that go with its results."""
+        """The warnings that go with its results."""
         return [SMC_WARNING] * (self.smc and self.acceptance < _RARELY_FITS)
 
     @property
@@ -81,13 +81,13 @@ class Chain:
         return _STARTS_PER_SMC_GROUP if self.smc else LANES
 
     def group_sizes(self) -> tuple[int, int]:
-        """The trials that pay for a group's start, and the most that a group should have."""
+        """The trials that amortise a group's start, and the most that a group should have."""
         paying = (self.start_cost + _GROUP_OVERHEAD) / self.trial_cost
         most = min(max(_UNIT_COST / self.trial_cost, 3 * paying), LANES * LANE_BOARDS)
         return self.whole_legs(min(12 * paying, most)), self.whole_legs(most)
 
     def whole_legs(self, trials: float) -> int:
-        """A size of group near this, at which no lane is idle."""
+        """A group size near ``trials`` at which no lane is idle."""
         step = LANES * (self.leg if trials >= LANES * self.leg else 1)
         return max(int(trials) // step, 1) * step
 
@@ -135,38 +135,18 @@ class Chain:
         eligible: int | None = None,
     ) -> Launch:
         """The launch for ``trials`` trials of each row of known cards, in these groups."""
-        chain, seated = (
-            self._argument(table, seed, groups),
-            table.argument(known, self.ranges, eligible),
-        )
-        return Launch(
-            Sample(trials, self.leg, chain, seated),
-            table.game,
-            len(groups) * len(known),
-            self.start_cost + self.trial_cost * max(trials / len(groups), LANES),
-            (1 + table.seats * FIELDS + spec.REPORT_WORDS,),
-            np.uint64,
-            shared=sample_shared_bytes(chain, seated),
-            scratch=spec.START_SCRATCH_BYTES * bool(self.attempts or self.smc),
-        )
+        chain = self._argument(table, seed, groups)
+        seated = table.argument(known, self.ranges, eligible)
+        cost = self.start_cost + self.trial_cost * max(trials / len(groups), LANES)
+        return Sample(trials, self.leg, chain, seated).launch(table.game, cost)
 
     def deal_launch(self, table: Table, seed: int, groups: range, size: int) -> Launch:
         """The launch for ``size`` complete deals in each of these groups."""
-        chain, seated = (
-            self._argument(table, seed, groups),
-            table.argument(table.known_row(), self.ranges),
-        )
+        chain = self._argument(table, seed, groups)
+        seated = table.argument(table.known_row(), self.ranges)
         needs = np.array([slot.needs for slot in table.slots], np.uint8)
-        return Launch(
-            Deal(size, needs, chain, seated),
-            table.game,
-            len(groups),
-            self.start_cost + self.trial_cost * self.leg * size,
-            (spec.REPORT_WORDS + len(table.slots) * size,),
-            np.uint64,
-            shared=deal_shared_bytes(chain, seated),
-            scratch=spec.START_SCRATCH_BYTES,
-        )
+        cost = self.start_cost + self.trial_cost * self.leg * size
+        return Deal(size, needs, chain, seated).launch(table.game, cost)
 
     def _argument(self, table: Table, seed: int, groups: range) -> spec.Chain:
         codes = any(each.codes is not None for each in self.ranges)
@@ -176,7 +156,7 @@ class Chain:
 
 
 def _power(base: float, exponent: int) -> float:
-    """By multiplying, because ``**`` may round differently from one C library to another."""
+    """A power by multiplication, because ``**`` may round differently in each C library."""
     result = 1.0
     for _ in range(exponent):
         result *= base

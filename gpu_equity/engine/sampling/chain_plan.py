@@ -33,7 +33,7 @@ _HEALTHY_SHARE = 0.55  # of a pilot's groups that should count, given their weig
 
 
 class _Effort(NamedTuple):
-    """How hard a start by particles tries. ``ParticlePlan`` explains the last three."""
+    """How much work an SMC start does. ``ParticlePlan`` explains the last three."""
 
     pilot_groups: int
     demand_rounds: int
@@ -103,8 +103,7 @@ def acceptances(core: Core, table: Table, known: Masks, units: int, seed: int = 
     ranges, cost = table.sampling_ranges(), ATTEMPTS * _DRAW_COST * len(table.ranges)
 
     def launch_for(rows: slice) -> Launch:
-        attempt = Attempt(seed, units, table.argument(known[rows], ranges))
-        return Launch(attempt, table.game, units * len(known[rows]), cost, (), np.uint64)
+        return Attempt(seed, units, table.argument(known[rows], ranges)).launch(table.game, cost)
 
     hits = [out.reshape(-1, units).sum(axis=1) for _, out in core.rows(len(known), launch_for)]
     counted = 1 if core.reference else _counted(ranges)
@@ -142,7 +141,7 @@ def _particle_chain(table: Table, effort: _Effort) -> Chain:
     demands[list(tight)] = card_demands(list(tight.values()), effort.demand_rounds)
     rates[list(tight)] = [_counted([each.argument]) / each.total for each in tight.values()]
 
-    # Without moves there is one step. With them, the first takes back a doubling or two.
+    # Without moves there is one step. With them, the first removes a doubling or two.
     boost = max(each.largest_boost for each in tight.values())
     strengths = [FULL_STRENGTH] * bool(boost)
     while boost and effort.redraws and strengths[0] * boost > 2 * FULL_STRENGTH:
@@ -175,7 +174,7 @@ def _tight_moves(table: Table) -> MoveCounts:
 def _needs_tempering(core: Core, table: Table, chain: Chain) -> bool:
     """Whether deals without a boosted combo are rare among the particles.
 
-    If they are common, one step can take the boosts back: what it misses has little weight.
+    If they are common, one step can remove the boosts: what it misses has little weight.
     """
     if not chain.particles.steps:
         return False
@@ -190,7 +189,7 @@ def _piloted(core: Core, table: Table, effort: _Effort) -> tuple[Chain, float]:
 
 
 def _measured(core: Core, table: Table, chain: Chain, groups: int) -> tuple[Chain, float]:
-    """The plan with what some starts show, and the effective share of those starts."""
+    """The plan corrected by a pilot run of starts, and the effective share of those starts."""
     launch = chain.launch(table, table.known_row(), 0, range(groups), 0)
     reports = np.concatenate([out[:, -REPORT_WORDS:] for out in core.slices(launch)])
     found = reports[:, 0] > 0

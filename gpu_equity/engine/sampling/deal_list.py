@@ -30,7 +30,7 @@ class DealList(NamedTuple):
     ranges: list[Range]
     """For each slot."""
     acceptance: float
-    """How often the table's own ranges fit when drawn apart. It may round to 0."""
+    """How often the table's own ranges fit when drawn independently. It may round to 0."""
 
 
 def list_deals(table: Table) -> DealList | None:
@@ -68,7 +68,7 @@ def list_deals(table: Table) -> DealList | None:
 
 
 def _looks_small(ranges: list[Combos]) -> bool:
-    """Follows a few partial deals, so that a large table is turned down quickly."""
+    """Follows a few partial deals, so that a table with many deals is rejected quickly."""
     used, deals, pairs = np.zeros(1, np.uint64), 1.0, 0.0
     for combos in ranges:
         pairs += deals * combos.count

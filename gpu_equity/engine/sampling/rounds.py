@@ -55,7 +55,7 @@ class Stop:
     stderr: float | None
     seed: int
     row: int = 0
-    """A batch's rows share a seed, and differ in this."""
+    """The row number, which gives each row of a batch its own random numbers from one seed."""
 
     def expected_trials(self) -> float:
         """About how many trials will be run."""
@@ -98,7 +98,7 @@ class Sampling:
         return self._outcome()
 
     def _group_size(self, most: int) -> int:
-        """Long enough to pay for a start, unless that leaves too few starts, or too few groups."""
+        """A size that amortises a start, unless that leaves too few starts or too few groups."""
         trials, groups = float(most), float(_FEWEST_GROUPS)
         if self._target:
             share = min(1.2 / self._table.seats, 0.5)
@@ -109,8 +109,8 @@ class Sampling:
                 groups = max(groups, starts / self._chain.starts_per_group)
         paying, largest = self._chain.group_sizes()
         size = min(trials / groups, max(trials / _FILLING_GROUPS, paying))
-        # Where starts are expensive, longer chains buy precision more cheaply. A table of alike
-        # seats needs none.
+        # Where starts are expensive, longer chains are the cheaper way to precision. If all
+        # seats have one range, their equities are already known.
         if self._target and list(range(self._table.seats)) not in self._alike:
             size = max(size, min(self._chain.start_cost / self._chain.trial_cost, most / groups))
         return self._chain.whole_legs(min(size, largest))
@@ -133,7 +133,7 @@ class Sampling:
         if self._stop.trials is None and self._moments.effective_groups() >= _COLLAPSED:
             what = f"trials for a standard error of {self._target:g}"
             self._core.limits.require("max_trials", self._trials * growth, what)
-        # A long way off, the estimate is rough: fall short, and measure again.
+        # Far from the target the estimate is rough, so aim short and measure again.
         growth = min(0.85 * growth, _GROWTH) if growth > 3 else max(1.02 * growth, 1.05)
         if self._chain.smc and self._moments.effective_groups() < _FIRST_GROUPS / 2:
             growth = min(growth, 2)  # the floor is about to fall faster than that

@@ -20,7 +20,7 @@ from gpu_equity.engine.sampling.chain import Chain
 from gpu_equity.engine.sampling.sampled_deals import Deals, sample_deals
 from gpu_equity.engine.totals import UNSEEN, Floats, with_floor
 from gpu_equity.games import Game
-from gpu_equity.kernels.launch import LANES, Launch
+from gpu_equity.kernels.launch import LANES
 from gpu_equity.kernels.layout import resident
 from gpu_equity.kernels.specs import hand_shares as spec
 from gpu_equity.kernels.specs.hand_shares import MET, MET_MET, SERVED, WON, WON_MET, WON_WON
@@ -57,12 +57,12 @@ class SharedDeals:
     trials: int
 
     def cost(self, hands: int) -> float:
-        """About what ``sample`` costs, in nanoseconds."""
+        """The estimated cost of ``sample``, in nanoseconds."""
         deal_cost = self._deal_cost + hands * _hand_cost(self.core, self.rest.game)
         return _ROUND_COST + self._usual_deals * deal_cost
 
     def sample(self, hands: Masks, seed: int, row_cost: float) -> Estimates:
-        """Run it. ``row_cost`` is what one hand would cost by itself, in nanoseconds.
+        """Sample the hands. ``row_cost`` is what one hand would cost by itself, in nanoseconds.
 
         What happens next never depends on who wins a deal, so stopping biases no equity.
         """
@@ -118,25 +118,25 @@ class SharedDeals:
     def _sheets(self, size: float) -> int:
         """The sheets of a group that should have about this many deals."""
         chain = self.chain
-        if chain.smc:  # groups differ in weight, so there should be as many as can pay their way
+        if chain.smc:  # groups differ in weight, so use as many as amortise their starts
             size = 2 * chain.start_cost / self._playing_cost
         size = min(size, chain.group_sizes()[1] / chain.leg)
         return min(math.ceil(size / spec.SHEET_DEALS), spec.MOST_SHEETS)
 
     @property
     def _usual_deals(self) -> float:
-        """What a hand needs that is served as often as the average."""
+        """The deals needed by a hand that is served as often as the average."""
         deals = max(self.trials, 2 * _FEWEST_GROUPS) / usual_service(self.rest, self.needs)
         return max(deals, _GROUPS * spec.SHEET_DEALS * self._sheets(1))
 
     @property
     def _playing_cost(self) -> float:
-        """Of drawing one deal and comparing every pair of cards on it."""
+        """The cost of drawing one deal and comparing every pair of cards on it."""
         return 100 + self.chain.leg * self.chain.trial_cost + _comparing_cost(self.core, self.rest)
 
     @property
     def _deal_cost(self) -> float:
-        """That, with the deal's part of its group's start."""
+        """``_playing_cost``, plus the deal's share of its group's start."""
         size = spec.SHEET_DEALS * self._sheets(self._usual_deals / _GROUPS)
         return self._playing_cost + self.chain.start_cost / size
 
@@ -148,32 +148,18 @@ def usual_service(rest: Table, cards: int) -> float:
 
 
 def add_deals(core: Core, rest: Table, deals: Deals, hands: Masks, sums: Floats) -> None:
-    """Add each hand's ``HandShares::Sum`` over some deals to ``sums``."""
+    """Add each hand's output of ``HandShares`` over some deals to ``sums``."""
     game, (groups, size, _) = rest.game, deals.cards.shape
     batches, sheets = groups // LANES, size // spec.SHEET_DEALS
-    comparing = Launch(
-        spec.PairOutcomes(rest.seats, sheets, resident(deals.cards)),
-        game,
-        batches * sheets,
-        _SHEET * _comparing_cost(core, rest),
-        (spec.sheet_rows(game), LANES),
-        np.uint32,
-        shared=spec.PAIR_OUTCOMES_SHARED_BYTES,
-    )
+    pairs = spec.PairOutcomes(rest.seats, sheets, resident(deals.cards))
+    comparing = pairs.launch(game, _SHEET * _comparing_cost(core, rest))
     outcomes, at = np.empty(comparing.output_shape, np.uint32), 0
     for out in core.slices(comparing):
         outcomes[at : at + len(out)], at = out, at + len(out)
 
     arrays = resident(outcomes), resident(deals.weights), len(hands), resident(hands.copy())
-    playing = Launch(
-        spec.HandShares(batches, sheets, *arrays),
-        game,
-        -(-len(hands) // LANES),
-        LANES * (groups * size * _hand_cost(core, game) + 2 * groups),
-        (LANES, spec.SUMS),
-        np.float64,
-        shared=spec.HAND_SHARES_SHARED_BYTES,
-    )
+    cost = LANES * (groups * size * _hand_cost(core, game) + 2 * groups)
+    playing = spec.HandShares(batches, sheets, *arrays).launch(game, cost)
     at = 0
     for out in core.slices(playing):
         block = sums[at : at + LANES * len(out)]
@@ -184,7 +170,7 @@ def add_deals(core: Core, rest: Table, deals: Deals, hands: Masks, sums: Floats)
 def _deals_worth_having(
     lacks: Floats, deal_cost: float, hand_cost: float, row_cost: float
 ) -> float:
-    """How many more deals make the whole cheapest, if the hands that need more go by themselves."""
+    """The extra deals that minimise the cost, if hands that need more are sampled separately."""
     deals = np.append(0.0, np.sort(lacks))
     left_out = np.arange(len(deals))[::-1]
     costs = deals * deal_cost + np.cumsum(deals) * hand_cost + left_out * row_cost

@@ -107,7 +107,7 @@ class TightRange:
     def _sampled(
         self, count: int, size: int, cumulative: Floats | None
     ) -> tuple[NDArray[np.intp], Floats]:
-        """A short range whole, padded with weights of 0; or else evenly scattered combos."""
+        """All of a short range, padded with weights of 0, or evenly spaced combos of a long one."""
         combos, weights = self.argument.combos, np.ones(count)
         assert combos is not None
         if len(combos) <= count:

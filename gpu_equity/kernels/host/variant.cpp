@@ -10,6 +10,7 @@ namespace {
 
 template <class Kernel, int K>
 void run_units(const void* arguments, u64 units, void* shared, void* scratch) {
+    static_assert(sizeof(Kernel) == Kernel::PACKED_BYTES, "its only data must be the fields of its spec");
     const Kernel& kernel = *static_cast<const Kernel*>(arguments);
     const Team team{0, static_cast<u32*>(shared), static_cast<u8*>(scratch)};
     for (u64 i = 0; i < units; i++) kernel.template run<K>(kernel.header.first + i, team);

@@ -1,11 +1,16 @@
-"""The tallies over unseen cards that the kernel ``Symbols`` makes, numbered as in src/symbols.h."""
+"""The spec of src/kernels/symbols.h, which counts over the unseen cards."""
 
 from __future__ import annotations
 
 from enum import IntEnum
 from typing import NamedTuple
 
-from gpu_equity.kernels.specs import U64
+import numpy as np
+
+from gpu_equity.games import Game
+from gpu_equity.kernels.launch import Launch
+from gpu_equity.kernels.specs import U64, kernel
+from gpu_equity.kernels.specs.platform import LANES
 
 ROYAL_FLUSH = 0x800EDCBA
 
@@ -14,6 +19,7 @@ ENDINGS = (
     *("pokervalmax", "best"),
 )
 """The columns of ``RUN`` and ``RON``: ten counts, the best pokerval, and how many reach it."""
+ROYALS, BEST_POKERVAL, AT_BEST = map(ENDINGS.index, ("royfl", "pokervalmax", "best"))
 
 
 class Task(IntEnum):
@@ -40,12 +46,17 @@ class Task(IntEnum):
         return (2, 2, len(ENDINGS), len(ENDINGS), 1, 1, 2)[self]
 
 
+@kernel(np.uint32)
 class Symbols(NamedTuple):
     task: int
-    width: int
+    width: int  # the task's
     rows: int
-    parts_log2: int
-    holes: U64
-    boards: U64
+    parts_log2: int  # of the lanes per row
+    holes: U64  # [rows]
+    boards: U64  # [rows], all of one size: 3, 4 or 5
     draw_count: int
-    draws: U64
+    draws: U64  # [draw_count, 2]: the cards, and all cards that come after them
+
+    def launch(self, game: Game, unit_cost: float) -> Launch:
+        units = -(-(self.rows << self.parts_log2) // LANES)
+        return Launch.of(self, game, units, unit_cost, (self.width, LANES))

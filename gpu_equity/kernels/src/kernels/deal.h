@@ -3,25 +3,22 @@
 // Its output is its StartReport, and then the deals as 32-bit words: [slot][low or high half][deal].
 #pragma once
 #include "poker/chain.h"
+#include "specs/deal.h"
 
 struct Deal {
-    Header header;
-    u64 size;         // deals per group, a multiple of LANES
-    const u8* needs;  // by slot: the cards to deal at random
-    Chain chain;
-    Table table;
+    FIELDS_OF_Deal
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const u64* row = table.row(unit / chain.groups);
         const u64 key = chain.key(table, row, unit);
-        u64* out = (u64*)header.out + (unit - header.first) * (StartReport::WORDS + table.slots() * size);
+        u64* out = header.out + (unit - header.first) * deals_width(table.slots(), (u32)size);
         const StartReport report = chain.start<K>(tables, table, row, key, LANES, team);
         if (team.rank == 0) report.write(out);
         if (report.fraction == 0) return;
 
-        u32* halves = (u32*)(out + StartReport::WORDS);
+        u32* halves = (u32*)(out + REPORT_WORDS);
         KEEP_LOOP for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
             Random random(key, at + lane_numbers());
             Mover<K> mover(tables, table, chain.moves, chain.slots<K>(team).from_lane(at), row);

@@ -4,30 +4,23 @@
 // and summed in a fixed order, so the doubles are the same on every machine.
 #pragma once
 #include "poker/showdown.h"
+#include "specs/enumerate.h"
 
 struct Enumerate {
-    Header header;
-    u64 units;           // a row
-    u64 passes;          // sets of LANES lanes in a unit
-    u64 deals;           // the product of the ranges' sizes
-    u64 split;           // lanes a deal
-    u64 weighted;
-    u64 needs;           // cards that the first board lacks. A second board must lack none
-    u64 runout_count;
-    const u32* runouts;  // each `needs` places in the deck, of 6 bits
-    Table table;
+    FIELDS_OF_Enumerate
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const u64* row = table.row(unit / units);
         const u64 taken = table.taken(row);
-        const Showdown<K> all(tables, table, {{team.shared + 2 * LANES}, Slots<K>::MOST_WORDS});
-        const Slot<K> spare = all.slot(all.seats);  // a board's slot has words to spare
+        const EnumerateShared shared(team.shared);
+        const Showdown<K> all(tables, table, {{shared.slots}, Slots<K>::MOST_WORDS});
+        const Slot<K> spare = all.slot(all.seats);  // a board's slot has unused words
         constexpr u32 USED = Showdown<K>::RATING, PART = Showdown<K>::ASIDES;
-        const u32 width = 1 + all.seats * FIELDS;
-        double* weights = (double*)team.shared;
-        double* out = (double*)header.out + (unit - header.first) * width;
+        const u32 width = totals_width(all.seats);
+        double* weights = shared.weights;
+        double* out = header.out + (unit - header.first) * width;
 
         KEEP_LOOP for (u64 pass = 0; pass < passes; pass++) {
             u64 first_lane = (unit % units * passes + pass) * LANES;
@@ -84,7 +77,7 @@ struct Enumerate {
 
     template <int K>
     FN void play_runouts(const Showdown<K>& showdown, const Deck deck, Vec runout) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const u32 count = (u32)runout_count, lacking = (u32)needs;
         Vec played = splat(0);
         showdown.clear(Slots<K>::MOST_WORDS);

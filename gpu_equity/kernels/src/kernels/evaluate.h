@@ -1,29 +1,24 @@
-// Rating given hands.
+// Rates hands whose cards are all given.
 #pragma once
 #include "platform/team.h"
 #include "poker/rating.h"
+#include "specs/evaluate.h"
 
-// A unit rates UNIT_ROWS rows. The output is [3][rows padded to whole teams]: pokerval, strength
-// and low. A row with too few cards, a duplicate or a card not in the deck gets strength 0.
+// A unit rates EVALUATE_ROWS rows. The output is [RATINGS][rows, padded to a multiple of LANES].
+// A row with too few cards, a duplicate or a card not in the deck gets strength 0.
 struct Evaluate {
-    static constexpr u32 UNIT_ROWS = 256;
+    FIELDS_OF_Evaluate
 
-    Header header;
-    u64 rows;
-    u64 board_size;
-    const u8* holes;   // [rows][K], as 4 * rank + suit. Both arrays have at least four bytes
-    const u8* boards;  // [rows][board_size], 255 for none
-
-    // The tables outgrow a CPU's near caches, so it reads several Vecs of rows, and asks for their
-    // entries, before it needs any. A GPU has other warps to hide the wait.
+    // The lookup tables are larger than a CPU's L1 and L2 caches, so it reads several Vecs of rows and
+    // prefetches their entries before it uses any. A GPU hides that latency with other warps.
     template <int K>
     FN void run(u64 unit, const Team& team) const {
         constexpr u32 AHEAD = WIDTH > 1 ? 4 : 1;
-        const Tables& tables = *header.tables;
-        const u32 count = (u32)rows, room = (count + LANES - 1) & -LANES;
-        const u32 end = (u32)(unit + 1) * UNIT_ROWS < count ? (u32)(unit + 1) * UNIT_ROWS : count;
-        u32* out = (u32*)header.out;
-        KEEP_LOOP for (u32 at = (u32)unit * UNIT_ROWS + team.rank; at < end;) {
+        const LookupTables& tables = *header.tables;
+        const u32 count = (u32)rows, room = round_up(count, LANES);
+        const u32 end = (u32)(unit + 1) * EVALUATE_ROWS < count ? (u32)(unit + 1) * EVALUATE_ROWS : count;
+        u32* out = header.out;
+        KEEP_LOOP for (u32 at = (u32)unit * EVALUATE_ROWS + team.rank; at < end;) {
             Row<K> ahead[AHEAD];
             for (u32 i = 0; i < AHEAD; i++) {
                 read(smaller(at + i * WIDTH + lane_numbers(), splat(count - 1)), ahead[i]);
@@ -33,9 +28,9 @@ struct Evaluate {
                 const Row<K>& row = ahead[i];
                 Vec rating = when(row.fault == 0, row.hand.template rate<true>(tables, row.board));
                 Vec key = rating & 0xffff, pokerval = gather(tables.pokerval, key);
-                store(out + at, pokerval);
-                store(out + room + at, key >> KEY_BITS << 20 | (pokerval & 0xfffff));
-                if (K > 2 && tables.hilo) store(out + 2 * room + at, rating >> 16);
+                store(out + POKERVAL * room + at, pokerval);
+                store(out + STRENGTH * room + at, key >> KEY_BITS << 20 | (pokerval & 0xfffff));
+                if (K > 2 && tables.hilo) store(out + LOW * room + at, rating >> 16);
             }
         }
     }
@@ -50,7 +45,7 @@ struct Evaluate {
 
     template <int K>
     FN void read(Vec index, Row<K>& row) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         Vec hole_ranks[K], board_ranks[5], fault = splat(0);
         Cards hole = read_cards(holes, index, K, hole_ranks, fault);
         Cards common = read_cards(boards, index, (u32)board_size, board_ranks, fault);
@@ -83,24 +78,22 @@ struct Evaluate {
             sums.lo += card.lo, sums.hi += card.hi;
             ranks[i] = smaller(bit & 15, splat(NO_RANK));
         }
-        fault |= (sums.lo ^ cards.lo) | (sums.hi ^ cards.hi) << 1;  // a duplicate carries
+        fault |= (sums.lo ^ cards.lo) | (sums.hi ^ cards.hi) << 1;  // a duplicate card causes a carry
         return cards;
     }
 };
 
 // Every hand against every other, over some boards. A unit is one hand; its output is
-// [2][count]: the half pots that it wins from each hand, and the boards that they both fit.
+// [VERSUS_SUMS][count]: the half pots that it wins from each hand, and the boards that neither blocks.
 struct Versus {
-    Header header;
-    u64 count;
-    u64 boards;
-    const u32* strengths;  // [boards][count], 0 where the board blocks the hand
+    FIELDS_OF_Versus
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
         const u32 hands = (u32)count;
-        u32* __restrict__ halves = (u32*)header.out + (unit - header.first) * 2 * hands;
-        u32* __restrict__ met = halves + hands;
+        u32* out = header.out + (unit - header.first) * VERSUS_SUMS * hands;
+        u32* __restrict__ halves = out + HALVES_WON * hands;
+        u32* __restrict__ met = out + BOARDS_MET * hands;
         KEEP_LOOP for (u64 board = 0; board < boards; board++) {
             const u32* __restrict__ rivals = strengths + board * hands;
             const u32 mine = rivals[unit];

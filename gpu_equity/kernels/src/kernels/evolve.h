@@ -1,29 +1,20 @@
 // One round of the evolution that orders starting hands: what each suit class gets back for its
 // chip, against one blind opponent and others who pay only with a good hand.
 //
-// Dealing is the dear part, so a lane deals a board, the opponents and a pool of up to 12 more
+// Dealing is the expensive part, so a lane deals a board, the opponents and a pool of up to 12 more
 // cards, and then tries every hand in the pool. Each of these is a fair deal in itself, and they
 // nearly all fall in different classes. A hand is as good as its best pair of cards, so the pool's
 // pairs are rated once, and a trial costs a few comparisons and the look-up of its class.
 //
-// All units add to one output, [classes][2]: trials, and chips returned in units of 1 / POT.
+// All units add to one output, [classes][SUMS]: trials, and chips returned in units of 1 / POT.
 #pragma once
 #include "platform/team.h"
 #include "poker/random.h"
 #include "poker/rating.h"
+#include "specs/evolve.h"
 
 struct Evolve {
-    static constexpr u32 MOST_POOL = 12;
-
-    Header header;
-    u64 seed, round;
-    u64 seats;  // with the hero; at most 10
-    u64 deals;  // a lane
-    u64 pool;   // from K to MOST_POOL; shared memory holds a word for each card and each pair
-    const u32* good;        // a bit for each class
-    const u32* cell_steps;  // [K][52]; these three number the classes, as ranges/classes.py does
-    const u32* rows;        // the row's first class << 5 | its pairing
-    const u32* within_row;  // [pairings][4^K]
+    FIELDS_OF_Evolve
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
@@ -37,14 +28,14 @@ struct Evolve {
     // The opponents' best hand for one half of the pot.
     struct Best {
         Vec key, holders;
-        Vec outright, tied;  // what one more hand gets of a whole pot, by beating it or equalling it
+        Vec outright, tied;  // another hand's share of a whole pot if it beats this one, and if it ties
 
         FN void show(Vec other) {
             holders = pick(other > key, splat(1), holders + one_if(other == key));
             key = larger(key, other);
         }
 
-        FN void close(const Tables& tables, Vec chips) {
+        FN void close(const LookupTables& tables, Vec chips) {
             outright = chips * POT;
             tied = when(key != 0, chips * lookup16(tables.split, holders + 1));
         }
@@ -54,12 +45,12 @@ struct Evolve {
 
     struct Field {
         Best high, low;
-        Words cards, pairs;  // the pool, ascending, and the rating of its cards i < j at j(j-1)/2 + i
+        Words words;  // the pool's cards, ascending, and the ratings of their pairs: see pair_word
     };
 
     template <int K>
     FN void play(Random& random, Words words) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const u64 missing = 0x0001000100010001ull * ((1u << tables.lowest_rank) - 1);
         u32 size = 52 - count_bits(missing);
         Cards used = Cards::same(missing), common = Cards::same(0);
@@ -68,7 +59,7 @@ struct Evolve {
         const Board board(tables, common, board_ranks);
         used = used | common, size -= 5;
 
-        Field field{{}, {}, words, words.from((u32)pool)};
+        Field field{{}, {}, words};
         Vec chips = splat(1);
         KEEP_LOOP for (u32 seat = 1; seat < (u32)seats; seat++, size -= K) {
             Cards cards = Cards::same(0);
@@ -89,10 +80,10 @@ struct Evolve {
         Cards rest = Cards::same(0);
         Vec unused[MOST_POOL];
         deal(tables, Deck(used), size, (u32)pool, random, rest, unused);
-        KEEP_LOOP for (u32 j = 0, pair = 0; j < (u32)pool; j++) {
-            const Vec card = field.cards[j] = pop_lowest(rest);
+        KEEP_LOOP for (u32 j = 0; j < (u32)pool; j++) {
+            const Vec card = field.words[j] = pop_lowest(rest);
             KEEP_LOOP for (u32 i = 0; i < j; i++) {
-                field.pairs[pair++] = rate_pair<K>(tables, board, field.cards[i], card);
+                field.words[pair_word((u32)pool, i, j)] = rate_pair<K>(tables, board, field.words[i], card);
             }
         }
         u32 chosen[K];
@@ -111,12 +102,12 @@ struct Evolve {
             KEEP_LOOP for (; j + K - HELD <= (u32)pool; j++) {
                 Vec new_high = high, new_low = low;
                 UNROLL for (int i = 0; i < HELD; i++) {
-                    const Vec rating = field.pairs[j * (j - 1) / 2 + chosen[i]];
+                    const Vec rating = field.words[pair_word((u32)pool, chosen[i], j)];
                     new_high = larger(new_high, rating & 0xffff);
                     new_low = larger(new_low, rating >> 16);
                 }
                 chosen[HELD] = j;
-                const Vec step = gather(cell_steps + 52 * HELD, field.cards[j]);
+                const Vec step = gather(cell_steps + 52 * HELD, field.words[j]);
                 try_hands<K, HELD + 1>(field, chosen, cell + step, new_high, new_low);
             }
         }
@@ -124,7 +115,7 @@ struct Evolve {
 
     // What Hand<K>::rate would give if only these two cards could play.
     template <int K>
-    static FN Vec rate_pair(const Tables& tables, const Board& board, Vec lower, Vec higher) {
+    static FN Vec rate_pair(const LookupTables& tables, const Board& board, Vec lower, Vec higher) {
         Hand<K> hand;
         hand.cards = only(lower) | only(higher);
         const Vec place = lookup16(tables.pair_step, higher >> 2) + (lower >> 2);
@@ -160,10 +151,10 @@ struct Evolve {
         u32 numbers[WIDTH], amounts[WIDTH];
         store(numbers, number);
         store(amounts, returned);
-        u64* const totals = (u64*)header.out;
+        u64* const totals = header.out;
         UNROLL for (u32 lane = 0; lane < WIDTH; lane++) {
-            Team::add(totals[2 * numbers[lane]], (u64)1);
-            Team::add(totals[2 * numbers[lane] + 1], (u64)amounts[lane]);
+            Team::add(totals[SUMS * numbers[lane] + TRIALS], (u64)1);
+            Team::add(totals[SUMS * numbers[lane] + RETURNED], (u64)amounts[lane]);
         }
     }
 };

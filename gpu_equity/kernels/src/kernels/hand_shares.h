@@ -5,44 +5,28 @@
 // bit. HandShares then plays a hand on 32 deals per lane with a few ANDs and ORs of those words.
 //
 // In both kernels a lane is one group of deals. 32 groups are a batch, and a sheet holds the bits
-// of 32 deals of each group of a batch, as [Sheet::rows][LANES] words.
+// of 32 deals of each group of a batch, as [sheet_rows][LANES] words.
 #pragma once
 #include "platform/team.h"
 #include "poker/rating.h"
+#include "specs/hand_shares.h"
 
-// The first row of each part of a sheet. kernels/specs/ mirrors these.
-struct Sheet {
-    enum : u32 {
-        FREE = 0,                // per card (4 * rank + suit): the deal does not hold it
-        SHARING = FREE + 52,     // per count n from 1: n opponents hold the best high; the best low
-        HIGH = SHARING + 2 * 22, // per pair of free cards: it beats the best high; it at least ties
-        HAS_LOW = HIGH + 2 * 1326,  // an opponent has a low. The last row, except in hi-lo
-        LOW = HAS_LOW + 1,       // like HIGH, per pair of low ranks
-        END = LOW + 2 * 28,
-    };
-    static constexpr u32 DEALS = 32;
-
-    static FN u32 rows(bool hilo) { return hilo ? END : LOW; }
-    static FN u32 pair(u32 lower, u32 higher) { return higher * (higher - 1) / 2 + lower; }
-};
+FN u32 pair_number(u32 lower, u32 higher) { return higher * (higher - 1) / 2 + lower; }
 
 // A unit makes one sheet: number `unit % sheets` of batch `unit / sheets`.
 struct PairOutcomes {
-    Header header;
-    u64 seats;
-    u64 sheets;        // per batch
-    const u64* deals;  // [groups][32 * sheets][seats + 1]: each seat's cards, then the board's
+    FIELDS_OF_PairOutcomes
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const bool hilo = K > 2 && tables.hilo;
-        u32* sheet = (u32*)header.out + (unit - header.first) * Sheet::rows(hilo) * LANES;
-        const u32 stride = (u32)(sheets * Sheet::DEALS * (seats + 1));
-        const u64* first = deals + unit / sheets * LANES * stride + unit % sheets * Sheet::DEALS * (seats + 1);
+        u32* sheet = header.out + (unit - header.first) * sheet_rows(hilo) * LANES;
+        const u32 stride = (u32)(sheets * SHEET_DEALS * (seats + 1));
+        const u64* first = deals + unit / sheets * LANES * stride + unit % sheets * SHEET_DEALS * (seats + 1);
         for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
             const Lanes<K> lanes{tables, Words{team.shared + at}, sheet + at};
-            KEEP_LOOP for (u32 deal = 0; deal < Sheet::DEALS; deal++) {
+            KEEP_LOOP for (u32 deal = 0; deal < SHEET_DEALS; deal++) {
                 lanes.read(first + deal * (seats + 1), (at + lane_numbers()) * stride, (u32)seats, deal);
             }
             lanes.write_highs();
@@ -64,10 +48,7 @@ struct PairOutcomes {
 
     template <int K>
     struct Lanes {
-        // Shared memory: three words per deal, then the deals in which each suit can make a flush.
-        enum : u32 { ROW = 0, SUITS = 32, BEST = 64, FLUSH_SUIT = 96 };
-
-        const Tables& tables;
+        const LookupTables& tables;
         Words words;
         u32* sheet;
 
@@ -94,14 +75,14 @@ struct PairOutcomes {
                 words[FLUSH_SUIT + suit] = deal ? words[FLUSH_SUIT + suit] | bit : bit;
                 const Vec ranks = (suit < 2 ? used.lo : used.hi) >> suit % 2 * 16;
                 KEEP_LOOP for (u32 rank = 0; rank < 13; rank++) {
-                    mark(Sheet::FREE + 4 * rank + suit, (ranks >> rank & 1) == 0, deal);
+                    mark(FREE + 4 * rank + suit, (ranks >> rank & 1) == 0, deal);
                 }
             }
             KEEP_LOOP for (u32 count = 1; count < seats; count++) {
-                mark(Sheet::SHARING + 2 * (count - 1), highs == count, deal);
-                mark(Sheet::SHARING + 2 * (count - 1) + 1, (lows == count) & (low != 0), deal);
+                mark(SHARING + 2 * (count - 1), highs == count, deal);
+                mark(SHARING + 2 * (count - 1) + 1, (lows == count) & (low != 0), deal);
             }
-            mark(Sheet::HAS_LOW, low != 0, deal);
+            mark(HAS_LOW, low != 0, deal);
         }
 
         FN void write_highs() const {
@@ -112,7 +93,7 @@ struct PairOutcomes {
                     const Outcomes low_alone = K == 2 ? with_suited(1u << low) : Outcomes{};
                     const Outcomes both = low < high ? with_suited(1u << low | 1u << high) : Outcomes{};
                     Outcomes plain = none;
-                    KEEP_LOOP for (u32 deal = 0; deal < Sheet::DEALS; deal++) {
+                    KEEP_LOOP for (u32 deal = 0; deal < SHEET_DEALS; deal++) {
                         const Vec key = gather(tables.rows, words[ROW + deal] + (high * (high + 1) / 2 + low));
                         plain.note(key, words[BEST + deal] & 0xffff, deal);
                     }
@@ -123,9 +104,9 @@ struct PairOutcomes {
                         all.add(low_alone, words[FLUSH_SUIT + lower % 4]);
                         all.add(high_alone, words[FLUSH_SUIT + higher % 4]);
                         if (lower % 4 == higher % 4) all.add(both, words[FLUSH_SUIT + lower % 4]);
-                        const Vec free = get(Sheet::FREE + lower) & get(Sheet::FREE + higher);
-                        set(Sheet::HIGH + 2 * Sheet::pair(lower, higher), all.beats & free);
-                        set(Sheet::HIGH + 2 * Sheet::pair(lower, higher) + 1, all.holds & free);
+                        const Vec free = get(FREE + lower) & get(FREE + higher);
+                        set(HIGH + 2 * pair_number(lower, higher), all.beats & free);
+                        set(HIGH + 2 * pair_number(lower, higher) + 1, all.holds & free);
                     }
                 }
             }
@@ -136,12 +117,12 @@ struct PairOutcomes {
             KEEP_LOOP for (u32 higher = 1; higher < 8; higher++) {
                 KEEP_LOOP for (u32 lower = 0; lower < higher; lower++) {
                     Outcomes low;
-                    KEEP_LOOP for (u32 deal = 0; deal < Sheet::DEALS; deal++) {
+                    KEEP_LOOP for (u32 deal = 0; deal < SHEET_DEALS; deal++) {
                         const Vec key = gather(tables.low, words[SUITS + deal] >> 16 | 1u << lower | 1u << higher);
                         low.note(key, words[BEST + deal] >> 16, deal);
                     }
-                    set(Sheet::LOW + 2 * Sheet::pair(lower, higher), low.beats);
-                    set(Sheet::LOW + 2 * Sheet::pair(lower, higher) + 1, low.beats | (low.holds & get(Sheet::HAS_LOW)));
+                    set(LOW + 2 * pair_number(lower, higher), low.beats);
+                    set(LOW + 2 * pair_number(lower, higher) + 1, low.beats | (low.holds & get(HAS_LOW)));
                 }
             }
         }
@@ -153,7 +134,7 @@ struct PairOutcomes {
             Board board;
             board.suit_shift = splat(0);
             Outcomes outcomes;
-            KEEP_LOOP for (u32 deal = 0; deal < Sheet::DEALS; deal++) {
+            KEEP_LOOP for (u32 deal = 0; deal < SHEET_DEALS; deal++) {
                 board.suited = words[SUITS + deal] & SUIT_RANKS;
                 board.suit_ranks = when(board.suited != 0, splat(SUIT_RANKS));
                 const Vec key = hand.template flush<false>(tables, board);
@@ -173,35 +154,26 @@ struct PairOutcomes {
 // order, where `won` is a group's weight times the pots that the hand won in it, and `met` is that
 // weight times the number of its deals that share no card with the hand.
 struct HandShares {
-    Header header;
-    u64 batches;
-    u64 sheets;             // per batch; at most 128, so that a group's shares fit 32 bits
-    const u32* outcomes;    // the output of PairOutcomes
-    const double* weights;  // per group
-    u64 count;
-    const u64* hands;       // not suit-major: bit 4 * rank + suit stands for a card
-
-    // SERVED counts the deals without their weights, and leaves out groups that have none.
-    enum Sum : u32 { WON, MET, WON_WON, WON_MET, MET_MET, SERVED, SUMS };
+    FIELDS_OF_HandShares
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
         const bool hilo = K > 2 && header.tables->hilo;
         const u32 here = count - unit * LANES < LANES ? (u32)(count - unit * LANES) : LANES;
-        double* out = (double*)header.out + (unit - header.first) * LANES * SUMS;
-        const Words tallies{team.shared};  // words 2 * hand and the next: its shares and its deals
+        double* out = header.out + (unit - header.first) * LANES * SUMS;
+        const Words tallies{team.shared};
         KEEP_LOOP for (u32 batch = 0; batch < batches; batch++) {
-            const u32* first = in_global(outcomes) + batch * sheets * Sheet::rows(hilo) * LANES;
+            const u32* first = in_global(outcomes) + batch * sheets * sheet_rows(hilo) * LANES;
             KEEP_LOOP for (u32 hand = 0; hand < here; hand++) {
                 for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
-                    const Words mine = Words{team.shared + at}.from(2 * hand);
+                    const Words mine = Words{team.shared + at}.from(TALLY_WORDS * hand);
                     if (hilo) play<K, true>(hands[unit * LANES + hand], first + at, mine);
                     else play<K, false>(hands[unit * LANES + hand], first + at, mine);
                 }
             }
             team.sync();
             KEEP_LOOP for (u32 hand = team.rank; hand < here; hand += Team::SIZE) {
-                add_groups(tallies.from(2 * hand), weights + batch * LANES, out + hand * SUMS);
+                add_groups(tallies.from(TALLY_WORDS * hand), weights + batch * LANES, out + hand * SUMS);
             }
             team.sync();
         }
@@ -217,8 +189,8 @@ struct HandShares {
         double sums[SUMS];
         UNROLL for (u32 i = 0; i < SUMS; i++) sums[i] = out[i];
         KEEP_LOOP for (u32 group = 0; group < LANES; group++) {
-            const double weight = weights[group], deals = tallies.of_lane(1, group);
-            const double won = weight * (1.0 / POT) * tallies.of_lane(0, group), met = weight * deals;
+            const double weight = weights[group], deals = tallies.of_lane(DEALS_WORD, group);
+            const double won = weight * (1.0 / POT) * tallies.of_lane(SHARES_WORD, group), met = weight * deals;
             sums[WON] += won, sums[MET] += met, sums[SERVED] += weight > 0 ? deals : 0;
             sums[WON_WON] += won * won, sums[WON_MET] += won * met, sums[MET_MET] += met * met;
         }
@@ -244,29 +216,29 @@ struct HandShares {
             cards[i] = lowest_bit(hand);
             low_ranks |= 1 << (cards[i] / 4 + 1) % 13 & 0xff;
             UNROLL for (int j = 0; j < i; j++) {
-                pairs[Sheet::pair(j, i)] = (Sheet::HIGH + 2 * Sheet::pair(cards[j], cards[i])) * LANES;
+                pairs[pair_number(j, i)] = (HIGH + 2 * pair_number(cards[j], cards[i])) * LANES;
             }
         }
         Vec shares = splat(0), deals = splat(0);
-        KEEP_LOOP for (u32 left = (u32)sheets; left; left--, sheet += Sheet::rows(HILO) * LANES) {
+        KEEP_LOOP for (u32 left = (u32)sheets; left; left--, sheet += sheet_rows(HILO) * LANES) {
             Vec served = splat(~0u);
-            UNROLL for (int i = 0; i < K; i++) served &= load(sheet + (Sheet::FREE + cards[i]) * LANES);
+            UNROLL for (int i = 0; i < K; i++) served &= load(sheet + (FREE + cards[i]) * LANES);
             if (!any(served != 0)) continue;
             deals += ones(served);
 
             Best high;
             UNROLL for (int i = 0; i < PAIRS; i++) high.note(sheet + pairs[i]);
             const Vec wins = high.wins(served), ties = high.ties(served);
-            const u32* sharing = sheet + Sheet::SHARING * LANES;
+            const u32* sharing = sheet + SHARING * LANES;
             if constexpr (HILO) {
                 Best low;
                 KEEP_LOOP for (u32 lower = low_ranks; lower; lower &= lower - 1) {
                     KEEP_LOOP for (u32 higher = lower & (lower - 1); higher; higher &= higher - 1) {
-                        low.note(sheet + (Sheet::LOW + 2 * Sheet::pair(lowest_bit(lower), lowest_bit(higher))) * LANES);
+                        low.note(sheet + (LOW + 2 * pair_number(lowest_bit(lower), lowest_bit(higher))) * LANES);
                     }
                 }
                 const Vec low_wins = low.wins(served), low_ties = low.ties(served);
-                const Vec whole = ~(low_wins | load(sheet + Sheet::HAS_LOW * LANES));
+                const Vec whole = ~(low_wins | load(sheet + HAS_LOW * LANES));
                 const Vec halves = ones(wins) + ones((wins & whole) | low_wins);
                 const Vec half_ties = tied(ties, sharing) + tied(ties & whole, sharing) + tied(low_ties, sharing + LANES);
                 shares += halves * (POT / 2) + (half_ties >> 1);
@@ -274,11 +246,11 @@ struct HandShares {
                 shares += ones(wins) * POT + tied(ties, sharing);
             }
         }
-        tallies[0] = shares;
-        tallies[1] = deals;
+        tallies[SHARES_WORD] = shares;
+        tallies[DEALS_WORD] = deals;
     }
 
-    // What the best of a hand's pairs does, in the deals that serve the hand.
+    // The outcomes of a hand's best pair of cards, in the deals that the hand does not block.
     struct Best {
         Vec beats = splat(0), holds = splat(0);
 

@@ -13,35 +13,10 @@
 #include "platform/doubles.h"
 #include "platform/team.h"
 #include "poker/rating.h"
+#include "specs/multiway.h"
 
 struct Multiway {
-    Header header;
-    u64 board_count;
-    u64 passes;             // boards per unit
-    u64 pieces;             // units that share those boards
-    u64 piece_size;         // listed deals per unit
-    u64 deals;              // the product of the listed seats' sizes
-    const u64* boards;
-    const double* board_weights;
-    u64 combo_count;
-    const u64* combos;      // those of any seat, the hero's first
-    const u32* pairs;       // their two columns, a byte each
-    const u32* columns;     // of each bit of a mask
-    u64 common, width;      // columns of both A and B, and of either, rounded up to DOUBLE_LANES
-    const double* weights;  // [SUMS][COLUMNS][COLUMNS]. The diagonal is more than any sum
-    const u64* partners;    // [SUMS][COLUMNS]: a bit for each column that makes a combo with it
-    const double* least;    // a weight of pairs below this is rounding error
-    u64 eligible;           // a bit for each seat that can win: A, B, and then the listed seats
-    u64 listed;             // seats, the hero first
-    const u32* starts;      // [listed + 1], into the next two
-    const u32* listed_pairs;
-    const double* listed_weights;
-
-    static constexpr u32 COLUMNS = 52, MOST_COMBOS = 1344;  // 1,326, in whole teams
-    static constexpr u32 KEY_WORDS = 320;  // a bit for each key, those of fewer than five cards too
-    enum Sum : u32 { A, B, BOTH, SUMS };
-    // GROSS is what MASS would be with nothing subtracted, and so bounds the rounding error.
-    enum Figure : u32 { GROSS, MASS, SHARES, WON, TIED, CATEGORY, FIGURES = CATEGORY + CATEGORIES };
+    FIELDS_OF_Multiway
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
@@ -64,7 +39,7 @@ struct Multiway {
             team.sync();
         }
 
-        double* out = (double*)header.out + (unit - header.first) * FIGURES;
+        double* out = header.out + (unit - header.first) * FIGURES;
         KEEP_LOOP for (u32 figure = team.rank; figure < FIGURES; figure += Team::SIZE) {
             double total = 0;
             KEEP_LOOP for (u32 lane = 0; lane < LANES; lane++) total += memory.tallies[figure * LANES + lane];
@@ -73,19 +48,12 @@ struct Multiway {
     }
 
   private:
-    // kernels/specs/multiway.py mirrors the sizes.
-    struct Memory {
-        double* tallies;  // [FIGURES][LANES]
-        u32* seen;        // a bit for each strength that the hero can have, then counts of the earlier bits
-        double* levels;   // [COLUMNS][COLUMNS]: odd for the hero's strengths, even for those between
-        u32* keys;        // of `combos`
-        double* sums;     // [level][SUMS][span]: the weight up to that level by column, then in all
+    // `sums` is [level][SUMS][span]: the weight up to that level by column, then in all.
+    struct Memory : MultiwayShared, MultiwayScratch {
         u32 span, top = 0;
 
         FN Memory(const Team& team, u32 width)
-            : tallies((double*)team.shared), seen(team.shared + 2 * FIGURES * LANES),
-              levels((double*)team.scratch), keys((u32*)(levels + COLUMNS * COLUMNS)),
-              sums((double*)(keys + MOST_COMBOS)), span(width + DOUBLE_LANES) {}
+            : MultiwayShared(team.shared), MultiwayScratch(team.scratch), span(sums_span(width)) {}
 
         FN const double* row(u32 level, u32 sum) const { return sums + (level * SUMS + sum) * span; }
         FN u32 level(u32 pair) const { return (u32)(int)levels[(pair & 0xff) * COLUMNS + (pair >> 8)]; }
@@ -98,7 +66,7 @@ struct Multiway {
     }
 
     FN void rate(u64 cards, const Memory& memory, const Team& team) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const Board board(tables, Cards::same(cards));
         KEEP_LOOP for (u32 at = team.rank; at < combo_count; at += Team::SPAN) {
             store(memory.keys + at, Hand<2>(tables, Cards::from(combos, at, (u32)combo_count)).high(tables, board));
@@ -107,7 +75,7 @@ struct Multiway {
         team.sync();
     }
 
-    // Gives the highest level.
+    // Returns the highest level.
     FN u32 set_levels(u64 on_board, const Memory& memory, const Team& team) const {
         u32* seen = memory.seen;
         KEEP_LOOP for (u32 i = team.rank, heroes = starts[1]; i < heroes; i += Team::SIZE) {
@@ -147,7 +115,7 @@ struct Multiway {
             }
         }
         team.sync();
-        // Each row takes in the one below it, and leaves its partial sums after its columns.
+        // Adds each row to the one above it, and stores a row's partial sums after its columns.
         KEEP_LOOP for (u32 i = team.rank * DOUBLE_WIDTH; i < SUMS * DOUBLE_LANES; i += Team::SIZE * DOUBLE_WIDTH) {
             const u32 sum = i / DOUBLE_LANES, filled = (u32)(sum == BOTH ? common : width);
             KEEP_LOOP for (u32 at = sum * span + i % DOUBLE_LANES; at < size; at += stride) {
@@ -205,7 +173,7 @@ struct Multiway {
         bool beaten;
     };
 
-    // BLOCKERS is their number, or 0 for any.
+    // BLOCKERS is the number of blocking cards, or 0 if it is only known at run time.
     template <u32 BLOCKERS>
     FN void pay(const Listed& dealt, const Memory& memory, double* tally) const {
         const auto [blockers, weight, level, category, sharing, beaten] = dealt;
@@ -223,16 +191,16 @@ struct Multiway {
         const u32 b[2] = {eligible & 2 ? level - 1 : top, eligible & 2 ? level : top};
         double up_to[2][2];
         weigh_pairs<BLOCKERS>(a, b, blockers, memory, up_to);
-        const double no_tie = real(up_to[0][0]);
-        const double one_tie = real((up_to[1][0] - up_to[0][0]) + (up_to[0][1] - up_to[0][0]));
-        const double two_ties = real((up_to[1][1] - up_to[1][0]) - (up_to[0][1] - up_to[0][0]));
+        const double no_tie = denoised(up_to[0][0]);
+        const double one_tie = denoised((up_to[1][0] - up_to[0][0]) + (up_to[0][1] - up_to[0][0]));
+        const double two_ties = denoised((up_to[1][1] - up_to[1][0]) - (up_to[0][1] - up_to[0][0]));
         const double ways = (int)sharing;
         tally[SHARES * LANES] += weight * (no_tie / ways + one_tie / (ways + 1) + two_ties / (ways + 2));
         tally[(sharing == 1 ? WON : TIED) * LANES] += weight * no_tie;
         tally[TIED * LANES] += weight * (one_tie + two_ties);
     }
 
-    FN double real(double weight) const { return weight < *least ? 0 : weight; }
+    FN double denoised(double weight) const { return weight < *least ? 0 : weight; }
 
     // out[i][j]: the weight of the pairs that avoid `blockers`, with A up to level a[i] and B to b[j].
     template <u32 BLOCKERS, int N>

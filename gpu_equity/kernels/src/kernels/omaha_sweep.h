@@ -4,7 +4,7 @@
 // over the subsets of the hand, of the beaten weight that holds the subset. A piece takes the
 // subsets whose highest cards are its prefix. So it reads only the combos that hold the prefix, and
 // of their other cards only those below it: their tails. It orders both sides by strength and goes
-// up the levels, adding the villain's tails to a `SubsetSums`, which each hero hand asks before and
+// up the levels, adding the villain's tails to a `SubsetSums`, which each hero hand queries before and
 // after its own level. In hi-lo this is repeated for each low that the hero holds, against the
 // villain's worse, equal and better lows.
 //
@@ -17,42 +17,23 @@
 #include "platform/wide.h"
 #include "poker/omaha_levels.h"
 #include "poker/subset_sums.h"
+#include "specs/omaha_sweep.h"
 
 struct Piece {
-    static constexpr u64 NONE = ~0ull;
-
-    u64 prefix;
-    u64 hero_first, hero_count, villain_first, villain_count;  // what it reads of the two lists
-    u64 histogram;  // which of a runout's histograms it fills or plays against, or NONE
+    FIELDS_OF_Piece
 };
 
-// Some of a range's combos.
 struct ComboList {
-    const u64* combos;
-    const u32* numbers;  // their places in the range; null if the list is the range
-    const u64* weights;  // by place in the range; null if all are 1
-    u64 room;            // the most that hold one piece's prefix, rounded up to 64
+    FIELDS_OF_ComboList
 
     FN u32 number(u32 at) const { return numbers ? numbers[at] : at; }
     FN u64 weight_of(u32 number) const { return weights ? weights[number] : 1; }
     FN u64 weight_at(u32 at) const { return weights ? weights[number(at)] : 1; }
 };
 
-// What the kernels share. It is their last argument.
 struct Pieces {
-    u64 board, taken;  // taken: every card out of play
-    const u64* runouts;
-    const u32* copies;  // how many runouts each stands for, or null
-    const u32* twins;   // for each combo of the hero's range, the villain's with its cards, or ~0
-    ComboList hero, villain;
-    u64 piece_count;
-    const u64* pieces;  // Piece records
-    u64 histogram_count;    // per runout
-    const u64* histograms;  // [runout][histogram][level * the board's lows + low]
+    FIELDS_OF_Pieces
 };
-
-// How the villain's low compares with the hero's.
-enum Lows : u32 { WORSE, EQUAL, BETTER, NO_LOWS };
 
 template <int K>
 struct PieceSweep {
@@ -64,20 +45,20 @@ struct PieceSweep {
     // A bucket holds the entries of one level that have one low. Without lows it holds those with
     // one size of tail, so that neighbours take the same branches.
     struct Buckets {
-        u32 ends[OmahaLevels::MOST * OmahaLevels::MOST_LOWS + 1];  // ends[0] is 0
-        u32 lows;                                                  // a bit for each that occurs
+        u32 ends[MOST_LEVELS * MOST_LOWS + 1];  // ends[0] is 0
+        u32 lows;                                                  // a bit for each low that occurs
     };
 
-    // The start of the scratch memory. kernels/specs/ mirrors the size.
+    // The start of the scratch memory.
     struct Memory {
         OmahaLevels levels;
         Buckets hero, villain;
     };
-    static constexpr u32 MEMORY_BYTES = 1 << 16;
     static constexpr u32 TAIL_SIZES = Tail<K>::MOST + 1;
-    static_assert(sizeof(Memory) <= MEMORY_BYTES, "the lists come after it");
+    static_assert(sizeof(Memory) <= FIXED_BYTES && sizeof(Entry) == 8 * ENTRY_WORDS &&
+                  sizeof(Piece) == Piece::PACKED_BYTES, "see specs/omaha_sweep.py");
 
-    const Tables& tables;
+    const LookupTables& tables;
     const Team& team;
     const Pieces& job;
     const Piece& piece;
@@ -85,7 +66,7 @@ struct PieceSweep {
     Memory& memory;
     u32 width;  // buckets per level
 
-    FN PieceSweep(const Tables& tables, const Pieces& job, u64 unit, const Team& team)
+    FN PieceSweep(const LookupTables& tables, const Pieces& job, u64 unit, const Team& team)
         : tables(tables), team(team), job(job), piece(((const Piece*)job.pieces)[unit % job.piece_count]),
           runout((u32)(unit / job.piece_count)), memory(*(Memory*)team.scratch) {}
 
@@ -104,8 +85,7 @@ struct PieceSweep {
     }
 
     FN u64 histogram_offset() const {
-        const u32 size = OmahaLevels::MOST * (tables.hilo ? OmahaLevels::MOST_LOWS : 1);
-        return (runout * job.histogram_count + piece.histogram) * size;
+        return (runout * job.histogram_count + piece.histogram) * histogram_size(tables.hilo);
     }
 
     FN void tally(u64* histogram) const {
@@ -122,13 +102,14 @@ struct PieceSweep {
     FN void order_both() const {
         KEEP_LOOP for (u32 side = 0; side < 2; side++) {
             if (!side) order(job.hero, piece.hero_first, piece.hero_count, memory.hero, heroes());
-            else if (piece.histogram != Piece::NONE) read_histogram();
+            else if (piece.histogram != NO_HISTOGRAM) read_histogram();
             else order(job.villain, piece.villain_first, piece.villain_count, memory.villain, villains());
         }
     }
 
     // Gives `tally` the weights that each hero meets in each class of lows: `beaten` and `reached`
-    // (beaten or tied) in that order, and later `met`. The last two lack the hero's twin.
+    // (beaten or tied) in that order, and later `met`. The last two leave out the villain's combo
+    // with the hero's own cards, whose term `met` is given separately.
     template <class Tally>
     FN void play(Tally& tally) const {
         const bool hilo = tables.hilo;
@@ -139,13 +120,13 @@ struct PieceSweep {
                 const u32 from = lows == WORSE ? 0 : lows == EQUAL ? low : next;
                 const u32 to = lows == WORSE ? low : lows == EQUAL ? next : width;
                 if (hilo ? !(memory.villain.lows & ((1u << to) - (1u << from))) : from == to) continue;
-                climb(tally, lows == EQUAL && !low ? NO_LOWS : (Lows)lows, low, next, from, to);
+                play_levels(tally, lows == EQUAL && !low ? NO_LOWS : (Lows)lows, low, next, from, to);
             }
         }
     }
 
     // Calls `report(category, sum)` with the weight of the pairs in which the villain has that
-    // category, twins aside.
+    // category, without the term of identical combos.
     template <class Report>
     FN void villain_categories(Report report) const {
         SubsetSums<K> sums = no_sums();
@@ -163,18 +144,19 @@ struct PieceSweep {
     }
 
   private:
-    // After `Memory` come some columns for the side that is being ordered, both sides' entries, and
-    // the subsets' sums. SUITED has the ranks in the flush suit | the size of the tail << 16.
+    // Columns for the side that is being sorted. SUITED has the ranks in the flush suit | the size of
+    // the tail << 16.
     enum Column : u32 { PLACES, RANKS, SUITED, TAILS, COLUMNS, LO = RANKS, HI = SUITED, BUCKETS = RANKS };
+    static_assert(COLUMNS == SORT_COLUMNS, "see specs/omaha_sweep.py");
 
-    FN u32* column(u32 which) const {
-        return (u32*)(team.scratch + MEMORY_BYTES) + which * (job.hero.room > job.villain.room ? job.hero.room : job.villain.room);
-    }
-    FN Entry* heroes() const { return (Entry*)column(COLUMNS); }
-    FN Entry* villains() const { return heroes() + job.hero.room; }
+    FN u64 larger_room() const { return job.hero.room > job.villain.room ? job.hero.room : job.villain.room; }
+    FN PieceScratch scratch() const { return {team.scratch, larger_room(), job.hero.room, job.villain.room}; }
+    FN u32* column(u32 which) const { return scratch().columns + which * larger_room(); }
+    FN Entry* heroes() const { return (Entry*)scratch().heroes; }
+    FN Entry* villains() const { return (Entry*)scratch().villains; }
 
     FN u64 tail_cards() const {
-        return piece.histogram != Piece::NONE ? 0 : ((piece.prefix & -piece.prefix) - 1) & 0x1fff1fff1fff1fffull;
+        return piece.histogram != NO_HISTOGRAM ? 0 : ((piece.prefix & -piece.prefix) - 1) & 0x1fff1fff1fff1fffull;
     }
 
     // Lists the combos that hold the prefix and no card that is out of play, as PLACES, LO and HI.
@@ -206,7 +188,7 @@ struct PieceSweep {
         return found;
     }
 
-    // Fills the columns, and gives their length.
+    // Fills the columns, and returns their length.
     FN u32 describe(const ComboList& list, u32 first, u32 listed) const {
         const u32 count = select(list.combos, first, listed);
         const Board board(tables, Cards::same(job.board | job.runouts[runout]));
@@ -252,7 +234,7 @@ struct PieceSweep {
         team.sync();
     }
 
-    // Makes the villain an entry with no tail for each level and low.
+    // Represents the villain by one entry per level and low, with an empty tail.
     FN void read_histogram() const {
         const u64* histogram = job.histograms + histogram_offset();
         const u32 levels = memory.levels.count, lows = memory.levels.lows;
@@ -263,8 +245,8 @@ struct PieceSweep {
     }
 
     FN SubsetSums<K> no_sums() const {
-        const u32 longest = piece.histogram != Piece::NONE ? 0 : K - count_bits(piece.prefix);
-        SubsetSums<K> sums{tables, (u64*)(villains() + job.villain.room), longest};
+        const u32 longest = piece.histogram != NO_HISTOGRAM ? 0 : K - count_bits(piece.prefix);
+        SubsetSums<K> sums{tables, scratch().sums, longest};
         sums.clear(count_bits(tail_cards()), team);
         return sums;
     }
@@ -288,15 +270,15 @@ struct PieceSweep {
     }
 
     // The term of the villain's combo with a hero's cards, if `sums` lacks it.
-    FN u64 twin_term(const SubsetSums<K>& sums, const Entry& hero) const {
+    FN u64 same_combo_term(const SubsetSums<K>& sums, const Entry& hero) const {
         if (!sums.lacks_term(hero.tail)) return 0;
-        const u32 twin = job.twins[job.hero.number(hero.place)];
-        return sums.last_term(job.villain.weight_of(twin != ~0u ? twin : 0) & (0ull - (twin != ~0u)));
+        const u32 same = job.same_combos[job.hero.number(hero.place)];
+        return sums.last_term(job.villain.weight_of(same != ~0u ? same : 0) & (0ull - (same != ~0u)));
     }
 
     // Plays the hero's buckets `low` up to `next` of each level against the villain's `from` up to `to`.
     template <class Tally>
-    FN void climb(Tally& tally, Lows lows, u32 low, u32 next, u32 from, u32 to) const {
+    FN void play_levels(Tally& tally, Lows lows, u32 low, u32 next, u32 from, u32 to) const {
         SubsetSums<K> sums = no_sums();
         Entry* const entries = heroes();
         const u32 levels = memory.levels.count;
@@ -312,12 +294,12 @@ struct PieceSweep {
             if (ends[from] < ends[to]) add(sums, villains(), ends[from], ends[to]);
             each_hero(level, [&](Entry& hero, u64 weight) { tally.reached(hero, weight); });
         }
-        tally.end_climb(lows);
-        const bool twins = lows == EQUAL || lows == NO_LOWS;
+        tally.end_levels(lows);
+        const bool same_low = lows == EQUAL || lows == NO_LOWS;
         KEEP_LOOP for (u32 level = 0; level < levels;) {
             const u32 category = memory.levels.category_of[level];
             KEEP_LOOP for (const u32 end = next_category(level); level < end; level++) {
-                each_hero(level, [&](Entry& hero, u64 weight) { tally.met(lows, hero, weight, twins ? twin_term(sums, hero) : 0); });
+                each_hero(level, [&](Entry& hero, u64 weight) { tally.met(lows, hero, weight, same_low ? same_combo_term(sums, hero) : 0); });
             }
             tally.end_category(lows, category);
         }
@@ -326,32 +308,27 @@ struct PieceSweep {
 
 // Fills the histograms. The output is what the other kernels read as `Pieces::histograms`.
 struct TallyOmaha {
-    Header header;
-    Pieces job;
+    FIELDS_OF_TallyOmaha
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
         PieceSweep<K> sweep(*header.tables, job, unit, team);
-        if (sweep.start()) sweep.tally((u64*)header.out + sweep.histogram_offset());
+        if (sweep.start()) sweep.tally(header.out + sweep.histogram_offset());
     }
 };
 
-// The two ranges as wholes. All units add to one array, [SUMS][Wide::DIGITS], of the weights of
+// Totals of range against range. All units add to one array, [SUMS][DIGITS], of the weights of
 // pairs of combos: by class of lows, those that the hero's high hand beats and those that it beats
 // or ties; by class of lows and the hero's category, all pairs; and all by the villain's category.
 struct SweepOmahaRanges {
-    enum : u32 { BEATEN = 0, REACHED = 4, MET = 8, VILLAIN_CATEGORY = MET + 4 * CATEGORIES,
-                 SUMS = VILLAIN_CATEGORY + CATEGORIES };
-
-    Header header;
-    Pieces job;
+    FIELDS_OF_SweepOmahaRanges
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
         PieceSweep<K> sweep(*header.tables, job, unit, team);
         if (!sweep.start()) return;
         sweep.order_both();
-        Tally tally{team, (u64*)header.out, sweep.factor()};
+        Tally tally{team, header.out, sweep.factor()};
         sweep.play(tally);
         sweep.villain_categories([&](u32 category, const Wide& sum) { tally.report(VILLAIN_CATEGORY + category, sum); });
     }
@@ -361,19 +338,19 @@ struct SweepOmahaRanges {
         const Team& team;
         u64* out;
         u64 factor;
-        Wide first = {}, second = {};  // beaten and reached; then met and twins
+        Wide first = {}, second = {};  // beaten and reached; then met, and the term of identical combos
 
         template <class Entry>
         FN void beaten(const Entry& hero, u64 weight) { first.add_product(hero.weight, weight); }
         template <class Entry>
         FN void reached(const Entry& hero, u64 weight) { second.add_product(hero.weight, weight); }
         template <class Entry>
-        FN void met(Lows, const Entry& hero, u64 weight, u64 twin) {
-            first.add_product(hero.weight, weight + twin);
-            second.add_product(hero.weight, twin);
+        FN void met(Lows, const Entry& hero, u64 weight, u64 same) {
+            first.add_product(hero.weight, weight + same);
+            second.add_product(hero.weight, same);
         }
 
-        FN void end_climb(Lows lows) { flush(BEATEN + lows, REACHED + lows); }
+        FN void end_levels(Lows lows) { flush(BEATEN + lows, REACHED + lows); }
         FN void end_category(Lows lows, u32 category) {
             report(VILLAIN_CATEGORY + category, second);
             flush(MET + lows * CATEGORIES + category, REACHED + lows);
@@ -386,27 +363,25 @@ struct SweepOmahaRanges {
 
         FN void report(u32 which, const Wide& sum) const {
             if (!team.sum((sum.low | sum.high) != 0)) return;
-            UNROLL for (u32 place = 0; place < Wide::DIGITS; place++) {
+            UNROLL for (u32 place = 0; place < DIGITS; place++) {
                 const u64 digit = team.sum(sum.digit(place));
-                if (team.rank == 0) Team::add(out[which * Wide::DIGITS + place], factor * digit);
+                if (team.rank == 0) Team::add(out[which * DIGITS + place], factor * digit);
             }
         }
     };
 };
 
-// The hero's hands one by one. All units add to one array, modulo 2^64, with a row for each place
+// Results per hero hand. All units add to one array, modulo 2^64, with a row for each place
 // of the hero's list from `first_place` on: the quarters of a pot won, and the weight met.
 struct SweepOmahaHands {
-    Header header;
-    u64 first_place;
-    Pieces job;
+    FIELDS_OF_SweepOmahaHands
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
         PieceSweep<K> sweep(*header.tables, job, unit, team);
         if (!sweep.start()) return;
         sweep.order_both();
-        Tally tally{(u64*)header.out, (u32)first_place, sweep.factor()};
+        Tally tally{header.out, (u32)first_place, sweep.factor()};
         sweep.play(tally);
     }
 
@@ -422,14 +397,14 @@ struct SweepOmahaHands {
         template <class Entry>
         FN void reached(Entry& hero, u64 weight) const { hero.weight += weight; }
         template <class Entry>
-        FN void met(Lows lows, const Entry& hero, u64 weight, u64 twin) const {
-            const u64 all = weight + twin, halves = hero.weight + twin;
-            u64* mine = out + 2 * (u64)(hero.place - first_place);
-            Team::add(mine[0], factor * (halves + (lows == NO_LOWS ? halves : (BETTER - lows) * all)));
-            Team::add(mine[1], factor * all);
+        FN void met(Lows lows, const Entry& hero, u64 weight, u64 same) const {
+            const u64 all = weight + same, halves = hero.weight + same;
+            u64* mine = out + HAND_SUMS * (u64)(hero.place - first_place);
+            Team::add(mine[QUARTERS_WON], factor * (halves + (lows == NO_LOWS ? halves : (BETTER - lows) * all)));
+            Team::add(mine[WEIGHT_MET], factor * all);
         }
 
-        FN void end_climb(Lows) const {}
+        FN void end_levels(Lows) const {}
         FN void end_category(Lows, u32) const {}
     };
 };

@@ -9,30 +9,22 @@
 // flushes in each suit make. A row may ask for some terms only, because other deals share them.
 #pragma once
 #include "poker/showdown.h"
+#include "specs/rank_classes.h"
 
 struct RankClasses {
-    Header header;
-    u64 units;           // a row
-    u64 passes;          // deals in a unit
-    u64 pieces;          // units that share those deals
-    u64 deals;           // the product of the ranges' sizes
-    u64 needs;           // cards that the board lacks
-    u64 class_count;     // multisets of that many ranks, padded to whole teams
-    const u32* classes;  // [3][class_count], in nibbles: the ranks; the distinct ones; their copies
-    const u32* terms;    // per row, a bit for each suit and WITHOUT_FLUSHES; null for all five
-    const double* row_weights;  // or null
-    Table table;
+    FIELDS_OF_RankClasses
 
-    static constexpr u32 WITHOUT_FLUSHES = 1 << 4, ALL_TERMS = 31;
+    static constexpr u32 ALL_TERMS = 2 * WITHOUT_FLUSHES - 1;
 
     template <int K>
     struct Seat {
         enum : u32 {
             PLAIN = Slot<K>::HAND_END,  // its rating without a flush
             RATING,
-            TALLIES,  // by Field, and then the upper halves of SHARE and ASIDE
+            TALLIES,  // FIELDS of them, and then the upper halves of SHARE and ASIDE
             WORDS = TALLIES + FIELDS + 2,
         };
+        static_assert(WORDS == seat_words(K), "see specs/rank_classes.py");
     };
 
     template <int K>
@@ -40,7 +32,7 @@ struct RankClasses {
         const u64* row = table.row(unit / units);
         const u64 taken = table.taken(row), first = unit % units / pieces * passes;
         const u32 piece = (u32)(unit % pieces), wanted = terms ? terms[unit / units] : ALL_TERMS;
-        double* out = (double*)header.out + (unit - header.first) * (1 + table.seats * FIELDS);
+        double* out = header.out + (unit - header.first) * totals_width((u32)table.seats);
         KEEP_LOOP for (u64 deal = first; deal < first + passes && deal < deals; deal++) {
             Dealt dealt{taken, wanted};
             double weight = table.nth_deal(row, deal, dealt.used, [&](u32 slot, u64 cards) {
@@ -64,7 +56,7 @@ struct RankClasses {
         u64 used;
         u32 terms;
         u64 board = 0;
-        u32 most_suited = 0;  // a byte a suit: the most that any seat holds, in unary
+        u32 most_suited = 0;  // a byte per suit: the most that any seat holds, in unary
 
         FN void note_hand(u64 cards) {
             UNROLL for (u32 suit = 0; suit < 4; suit++) {
@@ -123,7 +115,7 @@ struct RankClasses {
 
     template <int K>
     FN void play_class(Words words, const u32* entry, const Dealt& dealt, u32 known_ranks) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const u32 seats = (u32)table.seats;
         const u64 free = ~dealt.used;
         const Vec ranks = load(entry + class_count), copies = load(entry + 2 * class_count);
@@ -142,7 +134,7 @@ struct RankClasses {
             groups += any(count != 0);
         }
         if (!any(boards != 0)) return;
-        if (!(dealt.terms & WITHOUT_FLUSHES)) boards = splat(0);  // and goes below zero
+        if (!(dealt.terms & WITHOUT_FLUSHES)) boards = splat(0);  // this count then goes negative
 
         Board board;
         Vec five[5];
@@ -191,7 +183,7 @@ struct RankClasses {
 
     template <int K, bool FLUSHES>
     FN void tally(Words words, const Board& board, Vec count) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const u32 seats = (u32)table.seats;
         Pot<K> pot(tables);
         KEEP_LOOP for (u32 seat = 0; seat < seats; seat++) {

@@ -1,27 +1,22 @@
 // Sampled equity. A unit is one group of chains (poker/chain.h).
 //
-// Each lane runs in legs: some moves, fresh cards for the random seats, and a few boards. A unit's
-// output is a row of totals and then its StartReport. A group that finds no start plays no trials.
+// Each lane repeats a leg: some moves, new cards for the random seats, and then a few boards.
+// A unit's output is a row of totals and then its StartReport. A group that finds no start plays no trials.
 #pragma once
 #include "poker/chain.h"
+#include "specs/sample.h"
 
 struct Sample {
-    static constexpr u32 COUNTED = CATEGORIES - 1;  // the best category is what the others leave
-
-    Header header;
-    u64 trials;  // per row, spread evenly over its groups
-    u64 leg;     // deals of the board between moves
-    Chain chain;
-    Table table;
+    FIELDS_OF_Sample
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const u64* row = table.row(unit / chain.groups);
         const u64 key = chain.key(table, row, unit);
         const u32 share = (u32)(trials / chain.groups + (unit % chain.groups < trials % chain.groups));
-        const u32 seats = (u32)table.seats, width = 1 + seats * FIELDS;
-        u64* out = (u64*)header.out + (unit - header.first) * (width + StartReport::WORDS);
+        const u32 seats = (u32)table.seats, width = totals_width(seats);
+        u64* out = header.out + (unit - header.first) * (width + REPORT_WORDS);
 
         const StartReport report = chain.start<K>(tables, table, row, key, share < LANES ? share + !share : LANES, team);
         if (team.rank == 0) report.write(out + width);
@@ -29,7 +24,7 @@ struct Sample {
 
         // The categories are counted for the whole team, after the slots' words.
         const Showdown<K> all(tables, table, chain.slots<K>(team));
-        u32* categories = all.slot(table.slots()).first;
+        u32* categories = ChainShared(team.shared, table.slots(), chain.slot_words).counts;
         for (u32 i = team.rank; i < seats * COUNTED; i += Team::SIZE) categories[i] = 0;
         team.sync();
         const bool aside = Pot<K>(tables).has_aside(seats);
@@ -59,7 +54,7 @@ struct Sample {
     template <int K>
     FN void stream(const Showdown<K>& showdown, const u64* row, Random random, u32 length, u32* categories,
                    const Team& team) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const u32 seats = showdown.seats;
         const u32 first_needs = 5 - table.held(row, seats);
         const u32 second_needs = showdown.boards > 1 ? 5 - table.held(row, seats + 1) : 0;
@@ -120,12 +115,7 @@ struct Sample {
 
 // How often the ranges can be dealt together. A unit reports its successes in ATTEMPTS attempts.
 struct Attempt {
-    static constexpr u32 ATTEMPTS = 512;
-
-    Header header;
-    u64 seed;
-    u64 groups;  // units per row
-    Table table;
+    FIELDS_OF_Attempt
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
@@ -137,7 +127,7 @@ struct Attempt {
             Vec clash = table.attempt(key, at + lane_numbers(), used, [](u32, Cards) {});
             found += count_bits(team.ballot(clash == 0));
         }
-        if (team.rank == 0) ((u64*)header.out)[unit - header.first] = found;
+        if (team.rank == 0) header.out[unit - header.first] = found;
     }
 };
 

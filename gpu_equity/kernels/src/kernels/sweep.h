@@ -1,25 +1,17 @@
 // Exact heads-up play of two ranges of two-card hands, in time linear in their sizes.
 //
-// A `PairLadder` sums the villain's weight by strength and by card, which gives each hero hand the
+// `StrengthBuckets` sums the villain's weight by strength and by card, which gives each hero hand the
 // weight that it beats and the weight that it ties. A unit is one runout of one row. Omaha is in
 // omaha_sweep.h.
 #pragma once
 #include "poker/blockers.h"
 #include "poker/gains.h"
-#include "poker/pair_ladder.h"
+#include "poker/strength_buckets.h"
+#include "specs/sweep.h"
 
-// What the two sweep kernels share. It is their last argument.
-struct Duel {
-    const u64* boards;      // a row: the board, and every card out of play
-    u64 runout_count;       // units a row
-    const u64* runouts;     // those that clash with a row are skipped
-    const u32* copies;      // how many runouts each stands for, or null
-    const u64* heroes;
-    const u64* hero_spans;  // a row: its first hero, how many, its first row of output
-    u64 most_heroes;
-    const u32* twins;       // for each hero, the villain with the same cards, or ~0
-    const u64* villains;
-    u64 villain_count;
+// What the two sweep kernels share.
+struct HeadsUp {
+    FIELDS_OF_HeadsUp
 };
 
 // A hero hand's result, as weights of the villain's combos.
@@ -31,89 +23,80 @@ struct Standing {
 };
 
 struct Sweep {
-    const Tables& tables;
+    const LookupTables& tables;
     const Team& team;
-    const Duel& duel;
+    const HeadsUp& heads_up;
     const u64 row, runout, first_hero;
     Levels& levels;
-    PairLadder pairs;
+    const SweepScratch memory;
+    StrengthBuckets buckets;
     Side hero, villain;
     Blockers blockers;
-    u8* spare;  // the scratch memory beyond all this
 
-    FN Sweep(const Tables& tables, const Duel& duel, u64 unit, const Team& team)
-        : tables(tables), team(team), duel(duel), row(unit / duel.runout_count),
-          runout(unit % duel.runout_count), first_hero(duel.hero_spans[3 * row]),
-          levels(*(Levels*)team.shared), pairs(team.scratch),
-          hero(duel.heroes + first_hero, (u32)duel.hero_spans[3 * row + 1], team.scratch + PairLadder::BYTES),
-          villain(duel.villains, (u32)duel.villain_count, (u8*)hero.places + Side::bytes(duel.most_heroes)) {
-        blockers.sums = (u64*)((u8*)villain.places + Side::bytes(duel.villain_count));
-        spare = (u8*)(blockers.sums + Blockers::CARDS);
-    }
+    FN Sweep(const LookupTables& tables, const HeadsUp& heads_up, u64 unit, const Team& team)
+        : tables(tables), team(team), heads_up(heads_up), row(unit / heads_up.runout_count),
+          runout(unit % heads_up.runout_count), first_hero(heads_up.hero_spans[3 * row]),
+          levels(*(Levels*)SweepShared(team.shared).levels),
+          memory(team.scratch, heads_up.most_heroes, heads_up.villain_count), buckets{memory.grid, memory.kinds, 0},
+          hero{heads_up.heroes + first_hero, (u32)heads_up.hero_spans[3 * row + 1], memory.hero_places, memory.hero_ratings},
+          villain{heads_up.villains, (u32)heads_up.villain_count, memory.villain_places, memory.villain_ratings},
+          blockers{memory.blockers, 0} {}
 
-    FN u64 copies() const { return duel.copies ? duel.copies[runout] : 1; }
+    FN u64 copies() const { return heads_up.copies ? heads_up.copies[runout] : 1; }
 
-    // Places both sides on the ladder. False if this runout cannot come.
-    FN bool prepare() { return prepare(duel.runouts[runout]); }
+    // Places both sides in the buckets. Returns false if the runout has a card that is out of play.
+    FN bool prepare() { return prepare(heads_up.runouts[runout]); }
 
     FN bool prepare(u64 cards) {
-        u64 taken = duel.boards[2 * row + 1];
+        u64 taken = heads_up.boards[2 * row + 1];
         if (cards & taken) return false;
-        const Board board(tables, Cards::same(duel.boards[2 * row] | cards));
+        const Board board(tables, Cards::same(heads_up.boards[2 * row] | cards));
         levels.clear(team);
-        pairs.rank_kinds(tables, board, levels, team);
-        pairs.place(board, taken | cards, villain, team);
+        buckets.rank_kinds(tables, board, levels, team);
+        buckets.place(board, taken | cards, villain, team);
         if (hero.combos == villain.combos && hero.count == villain.count) hero = villain;
-        else pairs.place(board, taken | cards, hero, team);
+        else buckets.place(board, taken | cards, hero, team);
         return true;
     }
 
-    // Gives both sides their `ratings`.
+    // Fills in the `ratings` of both sides.
     FN void need_ratings() const {
-        pairs.rate(villain, team);
-        if (hero.ratings != villain.ratings) pairs.rate(hero, team);
+        buckets.rate(villain, team);
+        if (hero.ratings != villain.ratings) buckets.rate(hero, team);
     }
 
     // Enters the villain's weights, and returns a function from a hero's index to its `Standing`.
     FN auto standings(const u64* weights) const {
-        const u64* left = fill_pairs(weights);
-        const u32 *places = hero.places, *twins = duel.twins + first_hero;
+        const u64* left = fill_buckets(weights);
+        const u32 *places = hero.places, *same_combos = heads_up.same_combos + first_hero;
         const u32 none = villain.count;
-        return [=, ladder = pairs](u32 index) {
-            u64 beaten, reached, all, same = left[twins[index] < none ? twins[index] : none];
-            ladder.ask(places[index], beaten, reached, all);
+        return [=, buckets = buckets](u32 index) {
+            u64 beaten, reached, all, same = left[same_combos[index] < none ? same_combos[index] : none];
+            buckets.ask(places[index], beaten, reached, all);
             return Standing{beaten, reached - beaten + same, all + same};
         };
     }
 
-    // Returns the weights that the board leaves, with a 0 after them.
-    FN const u64* fill_pairs(const u64* weights) const {
-        pairs.fill(villain, weights, villain.left, team);
-        return villain.left;
+    // Returns the weights, with 0 for combos that the board blocks and an extra 0 at the end.
+    FN const u64* fill_buckets(const u64* weights) const {
+        buckets.fill(villain, weights, memory.left, team);
+        return memory.left;
     }
 };
 
-// The two ranges as wholes. A unit's row of output is a TOTALS of doubles.
+// Totals of range against range. A unit's output is TOTALS doubles.
 struct SweepRanges {
-    enum : u32 { HIGH, LOW, VILLAIN_LOW, SCOOPED, LOST, HERO_CATEGORY,
-                 VILLAIN_CATEGORY = HERO_CATEGORY + CATEGORIES,
-                 TOTALS = VILLAIN_CATEGORY + CATEGORIES };
-
-    Header header;
-    const u64* hero_weights;
-    const u64* villain_weights;
-    const u32* villain_twins;
-    Duel duel;
+    FIELDS_OF_SweepRanges
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        Sweep sweep(*header.tables, duel, unit, team);
+        Sweep sweep(*header.tables, heads_up, unit, team);
         if (!sweep.prepare()) return;
         sweep.need_ratings();
         const Side &hero = sweep.hero, &villain = sweep.villain;
 
         // Each lane sums a fixed share of the hands, in order, so the doubles never vary.
-        double* sums = (double*)(team.shared + (sizeof(Levels) + 7) / 8 * 2);
+        double* sums = SweepShared(team.shared).sums;
         for (u32 i = team.rank; i < LANES * TOTALS; i += Team::SIZE) sums[i] = 0;
         team.sync();
 
@@ -127,7 +110,7 @@ struct SweepRanges {
             mine[HERO_CATEGORY + (hero.ratings[i] >> KEY_BITS & 15)] += weight * (long long)s.all;
         }
 
-        // The villain's categories need the hero's weight that each of its combos leaves.
+        // The villain's categories need the hero's weight that each villain combo does not block.
         Blockers& blockers = sweep.blockers;
         blockers.clear(team);
         u64 added = 0;
@@ -140,7 +123,7 @@ struct SweepRanges {
         team.sync();
         KEEP_LOOP for (u32 i = team.rank; i < villain.count; i += Team::SIZE) {
             if (!villain.ratings[i]) continue;
-            u64 same = villain_twins[i] != ~0u ? hero_weights[villain_twins[i]] : 0;
+            u64 same = villain_same_combos[i] != NO_SAME_COMBO ? hero_weights[villain_same_combos[i]] : 0;
             u64 left = blockers.unblocked(villain.combos[i]) + same;
             sums[i % LANES * TOTALS + VILLAIN_CATEGORY + (villain.ratings[i] >> KEY_BITS & 15)] +=
                 (double)(long long)villain_weights[i] * (long long)left;
@@ -150,40 +133,31 @@ struct SweepRanges {
         for (u32 field = team.rank; field < TOTALS; field += Team::SIZE) {
             double sum = 0;
             KEEP_LOOP for (u32 lane = 0; lane < LANES; lane++) sum += sums[lane * TOTALS + field];
-            ((double*)header.out)[(unit - header.first) * TOTALS + field] = sum * sweep.copies();
+            header.out[(unit - header.first) * TOTALS + field] = sum * sweep.copies();
         }
     }
 };
 
-// The hero's hands one by one, against several weightings of the villain's combos. All units add
+// Results per hero hand, against several weightings of the villain's combos. All units add
 // to one array of integers, with a row for each hand: for each weighting, the quarters of a pot
 // won and the weight met; then, if `bins` is set, for the first weighting, which must be all
 // ones: the squares of the quarters, the half pots gained since the row's board, the histogram.
 struct SweepHands {
-    Header header;
-    u64 channels;
-    const u64* weights;  // [row or 1][channel][villain]
-    u64 weights_by_row;
-    u64 bins;
-    u64 potential;       // whether to count gains
-    // With one weighting, no bins and every runout listed once, these may be
-    // the runouts that avoid a given hand, and two given hands. Otherwise they are 0.
-    u64 hand_endings, endings;
-    Duel duel;
+    FIELDS_OF_SweepHands
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        Sweep sweep(*header.tables, duel, unit, team);
-        if (endings) return run_lean(sweep);
+        Sweep sweep(*header.tables, heads_up, unit, team);
+        if (endings) return run_simple(sweep);
         if (!sweep.prepare()) return;
         // Copied, or every store to the output would force them to be read again.
         const u64 channels = this->channels, bins = this->bins, copies = sweep.copies();
-        const u64 width = 2 * channels + (bins ? 2 + bins : 0);
-        u64* out = (u64*)header.out + duel.hero_spans[3 * sweep.row + 2] * width;
+        const u64 width = hand_width(channels, bins > 0, bins);
+        u64* out = header.out + heads_up.hero_spans[3 * sweep.row + 2] * width;
 
         KEEP_LOOP for (u64 channel = 0; channel < channels; channel++) {
             u64 weighting = (weights_by_row ? sweep.row * channels : 0) + channel;
-            const auto standing = sweep.standings(weights + weighting * duel.villain_count);
+            const auto standing = sweep.standings(weights + weighting * heads_up.villain_count);
             auto each_hero = [&](u64 copies, auto details) {
                 u64* mine = out + team.rank * width + 2 * channel;
                 KEEP_LOOP for (u32 i = team.rank, count = sweep.hero.count; i < count;
@@ -212,27 +186,27 @@ struct SweepHands {
     }
 
   private:
-    // Over all runouts, the weight that a hand meets and the correction for its twin are multiples
-    // of those on the bare board. A row's first unit adds them, which halves every unit's loop.
-    FN void run_lean(Sweep& sweep) const {
+    // Over all runouts, the weight that a hand meets and the correction for the combo with its cards are
+    // multiples of those before the runout. A row's first unit adds them, which halves every unit's loop.
+    FN void run_simple(Sweep& sweep) const {
         const Team& team = sweep.team;
-        u64* out = (u64*)header.out + duel.hero_spans[3 * sweep.row + 2] * 2;
+        u64* out = header.out + heads_up.hero_spans[3 * sweep.row + 2] * hand_width(1, false, 0);
         KEEP_LOOP for (int bare = sweep.runout == 0; bare >= 0; bare--) {
-            if (!sweep.prepare(bare ? 0 : duel.runouts[sweep.runout])) return;
-            const u64* left = sweep.fill_pairs(weights + weights_by_row * sweep.row * duel.villain_count);
-            const u32 *places = sweep.hero.places, *twins = duel.twins + sweep.first_hero;
+            if (!sweep.prepare(bare ? 0 : heads_up.runouts[sweep.runout])) return;
+            const u64* left = sweep.fill_buckets(weights + weights_by_row * sweep.row * heads_up.villain_count);
+            const u32 *places = sweep.hero.places, *same_combos = heads_up.same_combos + sweep.first_hero;
             const u32 count = sweep.hero.count, none = sweep.villain.count;
-            const PairLadder pairs = sweep.pairs;
+            const StrengthBuckets buckets = sweep.buckets;
             if (bare) {
                 KEEP_LOOP for (u32 i = team.rank; i < count; i += Team::SIZE) {
-                    u64 beaten, reached, all, same = left[twins[i] < none ? twins[i] : none];
-                    pairs.ask(places[i], beaten, reached, all);
+                    u64 beaten, reached, all, same = left[same_combos[i] < none ? same_combos[i] : none];
+                    buckets.ask(places[i], beaten, reached, all);
                     Team::add(out[2 * i], 2 * hand_endings * same);
                     Team::add(out[2 * i + 1], endings * (all + same));
                 }
             } else {
                 KEEP_LOOP for (u64 i = team.rank; i < count; i += Team::SIZE) {
-                    Team::add(out[2 * i], pairs.quarters(places[i]));
+                    Team::add(out[2 * i], buckets.quarters(places[i]));
                 }
             }
         }
@@ -240,13 +214,13 @@ struct SweepHands {
 
     FN void count_gains(Sweep& sweep, u64* out, u64 width) const {
         const Team& team = sweep.team;
-        const Gains gains(sweep.spare);
-        gains.note(Gains::END, sweep.pairs, sweep.hero, sweep.villain, team);
+        const Gains gains{sweep.memory.holders, sweep.memory.end_rows};
+        gains.note(Gains::END, sweep.buckets, sweep.hero, sweep.villain, team);
         sweep.prepare(0);
-        gains.note(Gains::NOW, sweep.pairs, sweep.hero, sweep.villain, team);
+        gains.note(Gains::NOW, sweep.buckets, sweep.hero, sweep.villain, team);
         const u64 copies = sweep.copies();
         KEEP_LOOP for (u32 i = team.rank; i < sweep.hero.count; i += Team::SIZE) {
-            Team::add(out[i * width], copies * gains.of(i, sweep.pairs, sweep.hero));
+            Team::add(out[i * width], copies * gains.of(i, sweep.buckets, sweep.hero));
         }
     }
 };

@@ -1,7 +1,8 @@
-// WinHoldem's tallies over the unseen cards. backends/numpy/symbols.py is the plain twin.
+// WinHoldem's tallies over the unseen cards. backends/numpy/symbols.py is the NumPy reference.
 #pragma once
 #include "platform/team.h"
 #include "poker/holdings.h"
+#include "specs/symbols.h"
 
 // Final hands by category, and the best of them.
 struct Endings {
@@ -21,26 +22,17 @@ struct Endings {
 // Lane l of unit u is item u * LANES + l, of row item / parts. The unit's output is
 // [the task's width][LANES], with the columns that kernels/specs/symbols.py names.
 struct Symbols {
-    enum Task : u64 { OUTS, HOLDINGS, RUN, RON, RUN_NUTS, RON_NUTS, HEADS_UP };
-    static constexpr u32 ROYAL_FLUSH = 0x800edcba;
-
-    Header header;
-    u64 task, width;
-    u64 rows, parts_log2;
-    const u64* holes;   // [rows]
-    const u64* boards;  // [rows], all of one size: 3, 4 or 5
-    u64 draw_count;
-    const u64* draws;   // [draw_count][2]: the cards, and all cards that come after them
+    FIELDS_OF_Symbols
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         KEEP_LOOP for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
             const Vec item = (u32)unit * LANES + at + lane_numbers();
             const Vec row = smaller(item >> (u32)parts_log2, splat((u32)rows - 1));
             const Vec part = item & ((1u << parts_log2) - 1);
             const Cards hole = Cards::at(holes, row), common = Cards::at(boards, row);
-            u32* out = (u32*)header.out + (unit - header.first) * width * LANES + at;
+            u32* out = header.out + (unit - header.first) * width * LANES + at;
             if (!any(item >> (u32)parts_log2 == row)) continue;
             if (task == OUTS) count_outs(tables, hole, common, out);
             else if (task == HOLDINGS) count_holdings(tables, hole, common, out);
@@ -50,16 +42,20 @@ struct Symbols {
     }
 
   private:
+    FN void put(u32* out, u32 column, Vec value) const {
+        if (column < width) store(out + column * LANES, value);
+    }
+
     static FN Cards card(u32 n) { return Cards::same(1ull << (16 * (n & 3) + n / 4)); }
 
-    static FN Vec key_of(const Tables& tables, const Board& board, Cards holding) {
+    static FN Vec key_of(const LookupTables& tables, const Board& board, Cards holding) {
         return Hand<2>(tables, holding).high(tables, board);
     }
 
     // In Hold'em it does not matter which cards are the board's. So one board card and the new
     // card act as the holding, and the boards stay the same for every new card. On the river the
     // player's cards would not fit a board, and leaving them out gives no outs, as it should.
-    FN void count_outs(const Tables& tables, Cards hole, Cards common, u32* out) const {
+    FN void count_outs(const LookupTables& tables, Cards hole, Cards common, u32* out) const {
         const bool river = count_bits(boards[0]) == 5;
         const Cards lent = lowest_card(common), rest = common ^ lent;
         const Board alone(tables, rest), seen(tables, river ? rest : rest | hole);
@@ -72,19 +68,19 @@ struct Symbols {
             outs += when(unseen, one_if(mine >> KEY_BITS > larger(now, theirs) >> KEY_BITS));
             better += when(unseen, one_if(theirs > now));
         }
-        store(out, outs);
-        store(out + LANES, better);
+        put(out, 0, outs);
+        put(out, 1, better);
     }
 
-    static FN Comparison against_all(const Tables& tables, Cards hole, Cards common) {
+    static FN Comparison against_all(const LookupTables& tables, Cards hole, Cards common) {
         const Board board(tables, common);
         return Comparison(tables, board, (hole | common).others(), key_of(tables, board, hole));
     }
 
-    static FN void count_holdings(const Tables& tables, Cards hole, Cards common, u32* out) {
+    FN void count_holdings(const LookupTables& tables, Cards hole, Cards common, u32* out) const {
         const Comparison rivals = against_all(tables, hole, common);
-        store(out, rivals.above);
-        store(out + LANES, rivals.equal);
+        put(out, 0, rivals.above);
+        put(out, 1, rivals.equal);
     }
 
     // Draw number `index`, where it fits the seen cards. Other lanes get no cards, and no count.
@@ -102,7 +98,7 @@ struct Symbols {
 
     // An opponent's hand is the same however its unseen cards are split between board and holding.
     // So we rate only the split in which the holding comes last, and count it for them all.
-    FN void count_endings(const Tables& tables, Cards hole, Cards common, Vec part,
+    FN void count_endings(const LookupTables& tables, Cards hole, Cards common, Vec part,
                           u32* out) const {
         Endings endings{};
         KEEP_LOOP for (u32 first = 0; first < (u32)draw_count; first += 1u << parts_log2) {
@@ -116,16 +112,16 @@ struct Symbols {
         const u32 splits = task == RON ? (drawn + 2) * (drawn + 1) / 2 : 1;
         const Vec best = gather(tables.pokerval, endings.best);
         Vec higher = when(best == ROYAL_FLUSH, endings.at_best);
-        store(out + CATEGORIES * LANES, higher * splits);
+        put(out, ROYALS, higher * splits);
         UNROLL for (int c = CATEGORIES - 1; c >= 0; c--) {
-            store(out + c * LANES, (endings.at_least[c] - higher) * splits);
+            put(out, c, (endings.at_least[c] - higher) * splits);
             higher = endings.at_least[c];
         }
-        store(out + (CATEGORIES + 1) * LANES, best);
-        store(out + (CATEGORIES + 2) * LANES, endings.at_best * splits);
+        put(out, BEST_POKERVAL, best);
+        put(out, AT_BEST, endings.at_best * splits);
     }
 
-    FN void count_showdowns(const Tables& tables, Cards hole, Cards common, Vec part,
+    FN void count_showdowns(const LookupTables& tables, Cards hole, Cards common, Vec part,
                             u32* out) const {
         Vec count = splat(0), ties = count;
         KEEP_LOOP for (u32 first = 0; first < (u32)draw_count; first += 1u << parts_log2) {
@@ -139,15 +135,15 @@ struct Symbols {
                 ties += next.fits * rivals.equal;
             }
         }
-        store(out, count);
-        if (task == HEADS_UP) store(out + LANES, ties);
+        put(out, 0, count);
+        put(out, 1, ties);
     }
 
     // How many holdings without the player's cards are beaten by no holding of other cards.
     //
     // A holding that shares no card with the strongest must equal it. One that holds a card of the
     // strongest faces the strongest without that card, unless its other card blocks that one too.
-    static FN Vec unbeaten(const Tables& tables, Cards hole, Cards common) {
+    static FN Vec unbeaten(const LookupTables& tables, Cards hole, Cards common) {
         const Board board(tables, common);
         const Cards pool = common.others();
         const Strongest top(tables, board, pool);

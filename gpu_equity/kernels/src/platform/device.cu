@@ -5,23 +5,12 @@
 // other.
 #define ON_DEVICE
 #include "platform/team.h"
+#include "specs/grid.h"
 
 constexpr u32 MOST_THREADS = 128;
 
-// The only argument. One launch can serve many calls, each with its own arguments and output.
-struct Grid {
-    struct Call {
-        u64 end;  // the units of this call and of those before it
-        const void* arguments;
-    };
-
-    u64 units, calls;
-    u64 shared_words, scratch_bytes;  // a team
-    u8* scratch;
-    u64* taken;  // how many units the teams have taken; starts at 0
-    const Call* call;
-};
-static_assert(sizeof(Grid) == 56, "backends/cuda/parcel.py packs seven words");
+struct Grid { FIELDS_OF_Grid };
+struct GridCall { FIELDS_OF_GridCall };
 
 #ifdef __CUDACC__
 extern __shared__ __align__(16) u32 dynamic_shared[];
@@ -33,13 +22,14 @@ FN T uniform(T value) { return __shfl_sync(0xffffffffu, value, 0); }
 
 template <class Kernel, int K>
 FN void run_grid(const Grid& grid) {
+    static_assert(sizeof(Kernel) == Kernel::PACKED_BYTES, "its only data must be the fields of its spec");
     const u32 warp = uniform(threadIdx.x / LANES);
     const u64 number = (u64)blockIdx.x * (blockDim.x / LANES) + warp;
     const Team team{threadIdx.x % LANES, dynamic_shared + warp * (u32)grid.shared_words,
-                    in_global(grid.scratch + number * grid.scratch_bytes)};
-    const Grid::Call* call = in_global(grid.call);
+                    in_global((u8*)grid.scratch + number * grid.scratch_bytes)};
+    const GridCall* call = in_global((const GridCall*)(&grid + 1));
     KEEP_LOOP for (u64 before = 0;;) {
-        const u64 unit = uniform(team.rank == 0 ? Team::add(*grid.taken, 1ull) : 0);
+        const u64 unit = uniform(team.rank == 0 ? Team::add(*(u64*)grid.taken, 1ull) : 0);
         if (unit >= grid.units) return;
         for (; unit >= call->end; call++) before = call->end;
         const Kernel& kernel = *in_global((const Kernel*)call->arguments);

@@ -3,8 +3,7 @@
 // so that the bits are the same.
 #pragma once
 #include "platform/lanes.h"
-
-constexpr u32 DOUBLE_LANES = 4;
+#include "specs/platform.h"
 
 #if defined(LANES_AVX512) || defined(LANES_AVX2)
 constexpr u32 DOUBLE_WIDTH = 4;

@@ -1,4 +1,4 @@
-// The only file that knows which machine it is compiled for.
+// Vector types and operations for each machine that the kernels are compiled for.
 //
 // A `Vec` holds one 32-bit value for each of WIDTH lanes: 16 with AVX-512, 8 with AVX2, and 1 in
 // portable code and in a CUDA thread. A `Real` holds as many floats. Kernels treat every lane alike
@@ -136,7 +136,7 @@ FN void gather_halves(const u64* table, Vec i, Vec& low, Vec& high) {
 FN Vec blend_odd(Raw even, Raw odd) { return (Vec)_mm256_blend_epi32(even, odd, 0xaa); }
 #endif
 
-// These read four bytes a lane, so narrower tables need padding after their last entry.
+// These read four bytes per lane, so narrower tables need padding after their last entry.
 FN Vec gather(const u32* table, Vec i) { return gather_words<4>(table, i); }
 FN Vec gather_written(const u32* table, Vec i) { return gather(table, i); }
 FN Vec gather(const u16* table, Vec i) { return gather_words<2>(table, i) & 0xffff; }
@@ -199,7 +199,7 @@ FN Vec gather_written(const u32* table, Vec i) { return table[i]; }
 FN Vec lookup32(const u32* table, Vec i) { return table[i]; }
 FN Vec lookup64(const u32* table, Vec i) { return table[i]; }
 
-// Tables and arguments only: on a GPU these go through the read-only path.
+// Lookup tables and arguments only: on a GPU these go through the read-only path.
 FN Vec lookup16(const u32* table, Vec i) { return read_constant(table + (i & 15)); }
 template <class T>
 FN Vec gather(const T* table, Vec i) { return read_constant(table + i); }
@@ -226,13 +226,13 @@ FN Vec bit_position(Vec bits) { return highest_bit(bits | 1); }
 FN u32 sum_of_lanes(Vec x) { return x; }
 FN Real to_real(Vec below_2_31) { return (float)(int)below_2_31; }
 
-// A guard for rare work, which must do no harm to lanes that don't need it.
+// A test for skipping rarely needed work. That work must be harmless in lanes that don't need it.
 FN bool any(Mask m) { return m; }
 
 #ifdef ON_DEVICE
 FN Vec pick(Mask m, Vec yes, Vec no) { return m ? yes : no; }
 #else
-// As arithmetic: the conditions are coin flips, and compilers would turn `?:` into branches.
+// Uses arithmetic, because the conditions are unpredictable and compilers turn `?:` into branches.
 FN Vec pick(Mask m, Vec yes, Vec no) { return no ^ ((yes ^ no) & (0u - m)); }
 #endif
 

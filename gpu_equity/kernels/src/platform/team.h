@@ -6,17 +6,15 @@
 //     for (u32 i = team.rank; i < n; i += Team::SIZE)      // item i, in scalar code
 #pragma once
 #include "platform/lanes.h"
-
-constexpr u32 LANES = 32;
+#include "specs/platform.h"
 
 struct Team {
     u32 rank;      // this thread's place in the team
-    u32* shared;   // fast memory of the size that the launch asked for; starts dirty
+    u32* shared;   // fast memory of the size that the launch asked for; not cleared
     u8* scratch;   // large memory, likewise
 
 #ifdef ON_DEVICE
-    static constexpr u32 SIZE = LANES, SPAN = LANES;
-    static constexpr u32 STRIDE = LANES + 1;  // rows and columns both avoid bank conflicts
+    static constexpr u32 SIZE = LANES, SPAN = LANES, STRIDE = GPU_STRIDE;
 
     // Every thread of the team must reach these five together.
     FN void sync() const { __syncwarp(); }
@@ -33,7 +31,7 @@ struct Team {
         return x;
 #endif
     }
-    // Gives `total` plus the earlier threads' x, and then adds every thread's x to `total`.
+    // Returns `total` plus the earlier threads' x, and then adds every thread's x to `total`.
     FN u32 running_sum(u32 x, u32& total) const {
         u32 sum = x;
         UNROLL for (u32 step = 1; step < SIZE; step <<= 1) {

@@ -1,6 +1,7 @@
 // A signed 128-bit sum of products.
 #pragma once
 #include "platform/lanes.h"
+#include "specs/platform.h"
 
 struct Wide {
     u64 low = 0, high = 0;
@@ -19,8 +20,6 @@ struct Wide {
 
     // The number in base 2^DIGIT_BITS, so that many can be added in 64-bit words with no carries.
     // The last digit is signed.
-    static constexpr u32 DIGITS = 5, DIGIT_BITS = 26;
-
     FN u64 digit(u32 place) const {
         const u32 shift = place * DIGIT_BITS;
         if (place == DIGITS - 1) return (long long)high >> (shift - 64);

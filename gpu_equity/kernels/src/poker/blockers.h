@@ -1,13 +1,12 @@
 // The weight of the two-card combos, among those added so far, that share no card with a hand.
 //
-// It is the total, less the weight that holds each card of the hand. That takes the very same combo
-// off twice, which the caller puts right. Weights are integers, so the order of additions is free.
+// It is the total, less the weight that holds each card of the hand. That subtracts the combo with
+// the same two cards twice, which the caller corrects. Weights are integers, so any order of additions works.
 #pragma once
 #include "platform/team.h"
+#include "specs/lookup_tables.h"
 
 struct Blockers {
-    static constexpr u32 CARDS = 52;
-
     u64* sums;  // by card
     u64 total;
 

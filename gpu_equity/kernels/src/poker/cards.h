@@ -1,6 +1,6 @@
 // Sets of cards. Bit 16 * suit + rank stands for a card, so a suit's ranks are one field.
 #pragma once
-#include "poker/tables.h"
+#include "poker/header.h"
 
 constexpr u32 SUIT_RANKS = 0x1fff;
 
@@ -42,7 +42,7 @@ struct Cards {
     }
     FN Vec highest() const { return bit_position(pick(hi != 0, hi, lo)) + when(hi != 0, splat(32)); }
 
-    // Removes one card and gives the number of its bit, or NO_RANK if none is left.
+    // Removes one card and returns the number of its bit, or NO_RANK if none is left.
     FN Vec pop() {
         Mask in_lo = lo != 0;
         Vec word = pick(in_lo, lo, hi), bit = word & -word;
@@ -59,7 +59,7 @@ FN Cards pick(Mask m, Cards yes, Cards no) {
 }
 
 // The cards still to be dealt, numbered from 0. Finding the n-th takes a fixed time, where
-// drawing until a card is free would make every lane wait for the unluckiest.
+// drawing until a card is free would make every lane wait for the slowest.
 struct Deck {
     Cards cards;
     Vec before_diamonds, before_hearts, before_spades;
@@ -71,8 +71,8 @@ struct Deck {
         before_spades = before_hearts + (count_bits_by_half(cards.hi) & 0xffff);
     }
 
-    // Adds card n to `to` and gives its rank.
-    FN Vec take(const Tables& tables, Vec n, Cards& to) const {
+    // Adds card n to `to` and returns its rank.
+    FN Vec take(const LookupTables& tables, Vec n, Cards& to) const {
         Mask in_hi = n >= before_hearts;
         Vec second_suit = pick(in_hi, before_spades, before_diamonds);
         Mask in_second = n >= second_suit;
@@ -88,7 +88,7 @@ struct Deck {
 
   private:
     // A GPU counts bits in one instruction, and serves scattered reads slowly.
-    static FN Vec nth_rank(const Tables& tables, Vec ranks, Vec n) {
+    static FN Vec nth_rank(const LookupTables& tables, Vec ranks, Vec n) {
 #ifdef ON_DEVICE
         u32 rank = 0;
         UNROLL for (u32 step = 8; step; step >>= 1) {

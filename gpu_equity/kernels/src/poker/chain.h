@@ -7,13 +7,7 @@
 #include "poker/particles.h"
 
 struct Chain {
-    u64 seed;
-    u64 groups;       // units per row
-    u64 first_group;  // the number of each row's first group
-    u64 slot_words;   // Slots::stride
-    u64 attempts;     // at exact starts, a multiple of LANES; 0 if the table has no range
-    ParticlePlan particles;
-    MoveCounts moves;
+    FIELDS_OF_Chain
 
     template <int K>
     FN Slots<K> slots(const Team& team) const { return {{team.shared}, (u32)slot_words}; }
@@ -24,7 +18,7 @@ struct Chain {
 
     // Deals the ranges in every lane. At least the first `wanted` lanes should be independent.
     template <int K>
-    FN StartReport start(const Tables& tables, const Table& table, const u64* row, u64 key, u32 wanted,
+    FN StartReport start(const LookupTables& tables, const Table& table, const u64* row, u64 key, u32 wanted,
                          const Team& team) const {
         StartScratch& scratch = *(StartScratch*)team.scratch;
         if (particles.hits) {
@@ -33,7 +27,7 @@ struct Chain {
         StartReport report;
         if (!attempts) return report;
 
-        // As in Particles::draw_hits, one success too many keeps their share unbiased.
+        // As in Particles::draw_hits, stopping at one extra success keeps the success rate unbiased.
         const u64 taken = table.taken(row);
         u32 found = 0, tried = 0;
         KEEP_LOOP for (; tried < (u32)attempts; tried += Team::SPAN) {

@@ -21,7 +21,7 @@ FN Vec count_of_rank(Cards cards, u32 rank) {
 
 // Calls visit(key, how many holdings, their two kinds in ten bits). The number may be 0.
 template <class Visitor>
-FN Visitor visit_holdings(const Tables& tables, const Board& board, Cards pool, Visitor visit) {
+FN Visitor visit_holdings(const LookupTables& tables, const Board& board, Cards pool, Visitor visit) {
     const Vec suited = board.in_flush_suit(pool), flush = gather(tables.flush, board.suited);
     const bool suits_matter = any(board.suited != 0);
     KEEP_LOOP for (u32 low = 0; low < 13; low++) {
@@ -50,7 +50,7 @@ FN Visitor visit_holdings(const Tables& tables, const Board& board, Cards pool, 
 struct Comparison {
     Vec key, above, equal;
 
-    FN Comparison(const Tables& tables, const Board& board, Cards pool, Vec rival)
+    FN Comparison(const LookupTables& tables, const Board& board, Cards pool, Vec rival)
         : key(rival), above(splat(0)), equal(splat(0)) {
         *this = visit_holdings(tables, board, pool, *this);
     }
@@ -66,7 +66,7 @@ struct Strongest {
     Vec key;
     Cards cards;
 
-    FN Strongest(const Tables& tables, const Board& board, Cards pool) {
+    FN Strongest(const LookupTables& tables, const Board& board, Cards pool) {
         const Vec best = visit_holdings(tables, board, pool, Search{splat(0)}).best;
         const Cards first = of_kind(board, pool, best);
         key = best >> 10;

@@ -2,18 +2,10 @@
 // and accepts it by the Metropolis rule, so the true distribution of deals is preserved.
 #pragma once
 #include "poker/showdown.h"
+#include "specs/chain.h"
 
-// How many moves of each kind come between two deals.
 struct MoveCounts {
-    u64 redeals;    // new combos for all ranges at once
-    u64 redraws;    // per range: a new combo
-    // The rest need the ranges' `members`.
-    u64 discards;   // a seat swaps a card with the undealt deck
-    u64 trades;     // two seats swap a card
-    u64 exchanges;  // two seats swap their hands
-    u64 swapping_count;
-    const u8* swapping;  // the seats that have a range
-    const u32* places;   // [i][bit]: what the i-th lowest card adds to a hand's number
+    FIELDS_OF_MoveCounts
 
     // The place of a hand among all hands, in colexicographic order of the bits.
     template <int K>
@@ -27,8 +19,7 @@ struct MoveCounts {
     }
 };
 
-// Tempering scales the boosts that a draw must pay back by `strength` / FULL_STRENGTH.
-constexpr u32 FULL_STRENGTH = 4096;
+// Tempering scales the correction for a draw's boost by `strength` / FULL_STRENGTH.
 FN Vec scaled(Vec boost, u32 strength) { return boost * strength / FULL_STRENGTH; }
 
 // A random float above 0 and up to 1.
@@ -40,7 +31,7 @@ struct Mover {
     // These words hold nothing between two deals.
     static constexpr u32 SPARE = Slot<K>::HAND_END - 1, NUMBER = Slots<K>::RATING;
 
-    const Tables& tables;
+    const LookupTables& tables;
     const Table& table;
     const MoveCounts& counts;
     const Slots<K> slots;
@@ -48,7 +39,7 @@ struct Mover {
     const u32 undealt;
     Cards used;  // the known cards, those out of play and the ranges' combos
 
-    FN Mover(const Tables& tables, const Table& table, const MoveCounts& counts, Slots<K> slots, const u64* row)
+    FN Mover(const LookupTables& tables, const Table& table, const MoveCounts& counts, Slots<K> slots, const u64* row)
         : tables(tables), table(table), counts(counts), slots(slots),
           taken(Cards::same(table.taken(row))), undealt(table.undealt(row)), used(taken) {
         KEEP_LOOP for (u32 slot = 0; slot < table.slots(); slot++) {
@@ -174,9 +165,9 @@ struct Mover {
         return {code, table.ranges[seat].codes ? slots.slot(seat)[CODE] : code};
     }
 
-    // A product of ratios of weights, with the exponent apart because it may be too large for a float.
+    // A product of ratios of weights, with a separate exponent because it may be too large for a float.
     struct Odds {
-        static constexpr u32 ZERO = 1 << 16, BITS = Range::FRACTION_BITS;
+        static constexpr u32 ZERO = 1 << 16, BITS = FRACTION_BITS;
 
         Real above = splat_real(1), below = splat_real(1);
         Vec exponent = splat(ZERO);

@@ -4,19 +4,17 @@
 // lets separate units add to one histogram. A hand's level is the best of three lookups: by its
 // ranks, by the ranks that it holds twice, and by its ranks in the board's flush suit.
 #pragma once
-#include "poker/ladder.h"
+#include "poker/levels.h"
+#include "specs/omaha_sweep.h"
 
 struct OmahaLevels {
-    // There are 91 pairs of ranks, 45 of flush cards and 28 of low ranks.
-    static constexpr u32 MOST = 160, MOST_LOWS = 32;
-
     u8 by_ranks[8192], by_suited[8192];
     u8 by_paired[128 + 64];  // the seven lowest ranks, and the six others
     u8 by_low_ranks[256];    // 0 is no low
-    u8 category_of[MOST];
+    u8 category_of[MOST_LEVELS];
     u32 count, lows;
 
-    FN void number(const Tables& tables, u64 common, Levels& bitmap, const Team& team) {
+    FN void number(const LookupTables& tables, u64 common, Levels& bitmap, const Team& team) {
         bitmap.clear(team);
         const Board board(tables, Cards::same(common));
         list_keys(tables, board, team);
@@ -67,7 +65,7 @@ struct OmahaLevels {
 
     static FN u32 low_ranks(u32 ranks) { return (ranks << 1 | ranks >> 12) & 0xff; }
 
-    FN void list_keys(const Tables& tables, const Board& board, const Team& team) {
+    FN void list_keys(const LookupTables& tables, const Board& board, const Team& team) {
         KEEP_LOOP for (u32 at = team.rank; at < ROW_WIDTH; at += Team::SPAN) {
             Vec pair = smaller(at + lane_numbers(), splat(90)), high = splat(0);
             store(keys + at, gather(tables.rows, board.row + pair));
@@ -105,7 +103,7 @@ struct OmahaLevels {
         }
     }
 
-    FN u32 number_lows(const Tables& tables, u64 common, const Team& team) {
+    FN u32 number_lows(const LookupTables& tables, u64 common, const Team& team) {
         const u8* values = tables.low + 256 * low_ranks((u32)(common | common >> 16 | common >> 32 | common >> 48) & SUIT_RANKS);
         for (u32 i = team.rank; i < 256; i += Team::SIZE) low_numbers[i] = 0;
         team.sync();

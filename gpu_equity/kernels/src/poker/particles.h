@@ -6,7 +6,7 @@
 // cards are left, a stage instead deals hands from them and keeps those that are in the range.
 //
 // Very light combos are drawn more often than their weight (Range::boosts), because they may be all
-// that fits. Once every range is dealt, tempering takes that boost back in steps.
+// that fits. Once every range is dealt, tempering removes that boost in steps.
 //
 // The product of the stages' mean weights is an unbiased estimate of the chance that the ranges
 // fit, and the particles, weighted by that product, are an unbiased stand-in for exact deals.
@@ -14,31 +14,22 @@
 #include "poker/moves.h"
 
 struct ParticlePlan {
-    u64 hits;              // a stage stops at this many combos that fit some particle; 0 for no particles
-    u64 draws;             // or after this many draws, a multiple of LANES
-    const float* demands;  // [slot][bit]: the odds that the slot takes a card if nobody else wants it
-    const double* rates;   // [slot]: the chance that a draw gives a combo, per unit of its boosted weight
-    u64 steps;             // of tempering
-    const u32* strengths;  // [steps], rising to FULL_STRENGTH
-    u64 redraws;           // per step and range
+    FIELDS_OF_ParticlePlan
 };
 
-// What starting a group gave.
+// The result of starting a group.
 struct StartReport {
     double fraction = 1;  // the chance that the ranges fit is estimated as fraction * 2^exponent,
     long long exponent = 0;  // which is 0 if no deal was found
     u64 draws = 0;
 
-    static constexpr u32 WORDS = 3;
-
     FN void write(u64* out) const { out[0] = as_bits(fraction), out[1] = exponent, out[2] = draws; }
 };
+static_assert(sizeof(StartReport) == 8 * REPORT_WORDS, "see specs/chain.py");
 
 // A team's scratch memory.
 struct alignas(64) StartScratch {
-    static constexpr u32 MOST_HITS = 256;
-
-    u32 prices[64], discounts[64];  // by bit, in sixteenths of a halving: now, and less than before
+    u32 prices[64], discounts[64];  // by bit, in 1/16 of a halving: each price, and its latest decrease
     u32 used_lo[LANES], used_hi[LANES], values[LANES], sums[LANES], order[LANES];
     // Combos, a bit for each particle that they fit, their places in the range (for hands dealt from
     // the deck, their codes), and their weights.
@@ -49,12 +40,13 @@ struct alignas(64) StartScratch {
         u32 lo[MOST_HITS], hi[MOST_HITS], fits[MOST_HITS], index[MOST_HITS], weight[MOST_HITS];
     } hit;
 };
+static_assert(sizeof(StartScratch) <= START_SCRATCH_BYTES, "see specs/chain.py");
 
 template <int K>
 struct Particles {
     static constexpr u32 PARTS = Team::PARTS;
 
-    const Tables& tables;
+    const LookupTables& tables;
     const Table& table;
     const ParticlePlan& plan;
     const MoveCounts& moves;
@@ -136,7 +128,7 @@ struct Particles {
         return value;
     }
 
-    // These two give a bit for each particle that the combo extends.
+    // These two return a bit for each particle that the combo extends.
     FN Vec from_range(const Range& range, Random& random, Cards& combo, Vec& index) const {
         const Vec voided = range.draw(random, combo, index);
         Vec fits = splat(0);
@@ -157,7 +149,7 @@ struct Particles {
         return when(code != 0, splat(1) << particle);
     }
 
-    // Fills scratch.hit, and gives the number of hits and of the draws that they came from. Stopping
+    // Fills scratch.hit, and returns the number of hits and of the draws that they came from. Stopping
     // at one hit too many, and leaving that draw out, keeps the share of hits unbiased.
     FN u32 draw_hits(const Range& range, u32 deck_size, u32& draws) {
         const u64 stage_key = next_key();
@@ -203,7 +195,7 @@ struct Particles {
             KEEP_LOOP for (u32 i = 0; i < size; i++) price += lookup64(scratch.prices, combo.pop() & 63);
             if (unweighted) {
                 const Vec code = load(scratch.hit.index + at);
-                price += 16 * (CODE_ROOM - (code >> Range::FRACTION_BITS));
+                price += 16 * (CODE_ROOM - (code >> FRACTION_BITS));
                 if (range.boosts) price -= 16 * range.boost(code);
             }
             store(scratch.hit.weight + at, price);
@@ -244,7 +236,7 @@ struct Particles {
         if (by_deck) report.fraction *= plan.rates[slot] * (LANES * hands_left);
 
         // A particle's weight is the sum over the hits that it fits, times the fall in the price of
-        // its own cards now that this range no longer waits for them.
+        // its own cards now that this range has been dealt.
         constexpr u32 OFFSET = 16 << 10;
         const Cards taken = Cards::same(table.taken(row));
         for (u32 part = 0; part < PARTS; part++) {
@@ -337,7 +329,7 @@ struct Particles {
                 sum += as_real(scratch.values[lane]);
             }
             parents[part] = parent;
-            // Turned by the golden ratio per parent, or equal parents would all choose alike.
+            // Offset by the golden ratio per parent, so that equal parents make different choices.
             Real place = (point - start) / as_real(lookup32(scratch.values, parent)) + uniform_real(parent * 0x9e3779b9u);
             places[part] = pick_real(place >= 1.0f, place - 1.0f, place) * as_real(lookup32(scratch.sums, parent));
         }

@@ -1,6 +1,7 @@
-// Dividing one pot. Show it every contender's rating, close it, then ask for each one's share.
+// Divides one pot. Pass it every contender's rating, close it, then ask for each one's share.
 #pragma once
-#include "poker/tables.h"
+#include "poker/header.h"
+#include "specs/table.h"
 
 template <int K>
 struct Pot {
@@ -9,14 +10,14 @@ struct Pot {
     Vec extra = splat(0);
     bool hilo;
 
-    explicit FN Pot(const Tables& tables) : hilo(K > 2 && tables.hilo) {}
+    explicit FN Pot(const LookupTables& tables) : hilo(K > 2 && tables.hilo) {}
 
     FN void show(Vec rating) {
         compare(hilo ? rating & 0xffff : rating, best_high, highs);
         if (hilo) compare(rating >> 16, best_low, lows);
     }
 
-    FN void close(const Tables& tables, u32 seats) {
+    FN void close(const LookupTables& tables, u32 seats) {
         if (K == 2 && seats > 16) extra = gather(tables.leftover, highs);
         highs = K == 2 && seats > 15 ? gather(tables.split, highs) : lookup16(tables.split, highs);
         if (hilo) {
@@ -31,7 +32,7 @@ struct Pot {
     }
 
     // In hi-lo, the low's part of `share`. In Hold'em, where 17, 19 or 23 seats can tie and POT
-    // does not divide evenly, what `share` left out, as in Tables::leftover.
+    // does not divide evenly, what `share` left out, as in LookupTables::leftover.
     FN Vec aside(Vec rating) const {
         return hilo ? when(rating >> 16 == best_low, lows) : when(rating == best_high, extra);
     }
@@ -44,6 +45,3 @@ struct Pot {
         best = larger(best, value);
     }
 };
-
-// What is reported for each seat, after one leading figure: the number of showdowns.
-enum Field : u32 { SHARE, ASIDE, WINS, TIES, FIRST_CATEGORY, FIELDS = FIRST_CATEGORY + CATEGORIES };

@@ -27,7 +27,7 @@ FN void threefry(u64 key, Vec& a, Vec& b) {
     }
 }
 
-// xoshiro128++, one a lane.
+// xoshiro128++, one per lane.
 struct Random {
     Vec s0, s1, s2, s3;
 
@@ -55,7 +55,7 @@ struct Random {
 // first, gives its place in the whole deck, so no draw waits for another's table read.
 // A card's chance is off by at most 52 / 2^32 of itself.
 template <int MOST>
-FN void deal(const Tables& tables, const Deck& deck, u32 size, u32 count, Random& random,
+FN void deal(const LookupTables& tables, const Deck& deck, u32 size, u32 count, Random& random,
              Cards& to, Vec (&ranks)[MOST]) {
     Vec draws[MOST] = {};
     UNROLL for (int i = 0; i < MOST; i++) {

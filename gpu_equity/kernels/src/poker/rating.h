@@ -1,7 +1,7 @@
 // Rating a hand on a board.
 //
 // Without a flush, the best hand depends on ranks alone. A board's ranks choose a row of the
-// table, and a seat reads one entry of it for each pair of its hole cards: 1, 6, 10 or 15 reads
+// lookup table, and a seat reads one entry of it for each pair of its hole cards: 1, 6, 10 or 15 reads
 // from the same three cache lines.
 #pragma once
 #include "poker/cards.h"
@@ -12,7 +12,7 @@ FN void order(Vec& a, Vec& b) {
     a = least;
 }
 
-FN Vec row_of(const Tables& tables, Vec (&r)[5]) {
+FN Vec row_of(const LookupTables& tables, Vec (&r)[5]) {
     order(r[0], r[1]), order(r[3], r[4]), order(r[2], r[4]);
     order(r[2], r[3]), order(r[0], r[3]), order(r[0], r[2]);
     order(r[1], r[4]), order(r[1], r[3]), order(r[1], r[2]);
@@ -25,8 +25,8 @@ FN Vec row_of(const Tables& tables, Vec (&r)[5]) {
 FN Vec drop_lowest(Vec halves) { return halves & ((halves | 0x80008000) - 0x00010001); }
 
 struct Board {
-    Vec row;           // its offset in Tables::rows
-    Vec low_row;       // its offset in Tables::low
+    Vec row;           // its offset in LookupTables::rows
+    Vec low_row;       // its offset in LookupTables::low
     Vec suit_shift;    // 16 times the suit that it holds three of
     Vec suit_ranks;    // SUIT_RANKS if there is such a suit, else 0
     Vec suited;        // its ranks in that suit
@@ -34,9 +34,9 @@ struct Board {
     Board() = default;
 
     // `ranks` are those of `cards`, in any order, padded with NO_RANK.
-    FN Board(const Tables& tables, Cards cards, Vec (&ranks)[5]) { set(tables, cards, ranks); }
+    FN Board(const LookupTables& tables, Cards cards, Vec (&ranks)[5]) { set(tables, cards, ranks); }
 
-    FN Board(const Tables& tables, Cards cards) {
+    FN Board(const LookupTables& tables, Cards cards) {
         Cards rest = cards;
         Vec ranks[5];
         UNROLL for (int i = 0; i < 5; i++) ranks[i] = rest.pop_rank();
@@ -48,7 +48,7 @@ struct Board {
     }
 
   private:
-    FN void set(const Tables& tables, Cards cards, Vec (&ranks)[5]) {
+    FN void set(const LookupTables& tables, Cards cards, Vec (&ranks)[5]) {
         row = row_of(tables, ranks);
         low_row = cards.low_ranks() << 8;
         Vec third_hi = drop_lowest(drop_lowest(cards.hi));
@@ -59,7 +59,7 @@ struct Board {
     }
 };
 
-// K hole cards, made ready to be rated on many boards.
+// K hole cards, prepared for rating on many boards.
 template <int K>
 struct Hand {
     static constexpr int PAIRS = K * (K - 1) / 2, PACKED = PAIRS / 4 + 1;
@@ -70,17 +70,17 @@ struct Hand {
     Hand() = default;
 
     // `ranks` are those of `hole`, in any order.
-    FN Hand(const Tables& tables, Cards hole, const Vec (&ranks)[K]) : cards(hole), packed{} {
+    FN Hand(const LookupTables& tables, Cards hole, const Vec (&ranks)[K]) : cards(hole), packed{} {
         pack(tables, ranks);
     }
 
-    FN Hand(const Tables& tables, Cards hole) : cards(hole), packed{} {
+    FN Hand(const LookupTables& tables, Cards hole) : cards(hole), packed{} {
         Vec ranks[K];
         UNROLL for (int i = 0; i < K; i++) ranks[i] = hole.pop_rank();
         pack(tables, ranks);
     }
 
-    FN Vec without_flush(const Tables& tables, const Board& board) const {
+    FN Vec without_flush(const LookupTables& tables, const Board& board) const {
         Vec best = splat(0);
         UNROLL for (int pair = 0; pair < PAIRS; pair++) {
             Vec place = packed[pair / 4] >> pair % 4 * 8 & 0xff;
@@ -93,7 +93,7 @@ struct Hand {
     // its order among hands that share no card: they all play the same three board cards, so
     // the highest hole card decides.
     template <bool EXACT>
-    FN Vec flush(const Tables& tables, const Board& board) const {
+    FN Vec flush(const LookupTables& tables, const Board& board) const {
         Vec mine = board.in_flush_suit(cards);
         if (K == 2) return gather(tables.flush, mine | board.suited);
 
@@ -115,24 +115,24 @@ struct Hand {
     }
 
     template <bool EXACT = false>
-    FN Vec high(const Tables& tables, const Board& board) const {
+    FN Vec high(const LookupTables& tables, const Board& board) const {
         return larger(without_flush(tables, board), flush<EXACT>(tables, board));
     }
 
     // 0 for none, else larger for better. Only for hi-lo games.
-    FN Vec low(const Tables& tables, const Board& board) const {
+    FN Vec low(const LookupTables& tables, const Board& board) const {
         return gather(tables.low, board.low_row | packed[PACKED - 1] >> 24);
     }
 
     // Both halves in one word: high | low << 16.
     template <bool EXACT = false>
-    FN Vec rate(const Tables& tables, const Board& board) const {
+    FN Vec rate(const LookupTables& tables, const Board& board) const {
         Vec key = high<EXACT>(tables, board);
         return K > 2 && tables.hilo ? key | low(tables, board) << 16 : key;
     }
 
   private:
-    FN void pack(const Tables& tables, const Vec (&ranks)[K]) {
+    FN void pack(const LookupTables& tables, const Vec (&ranks)[K]) {
         Vec steps[K];
         UNROLL for (int i = 0; i < K; i++) steps[i] = lookup16(tables.pair_step, ranks[i]);
         int pair = 0;
@@ -144,7 +144,7 @@ struct Hand {
         if (K > 2) packed[PACKED - 1] |= cards.low_ranks() << 24;
     }
 
-    static FN Vec with_low_ace(const Tables& tables, Vec ranks) {
+    static FN Vec with_low_ace(const LookupTables& tables, Vec ranks) {
         return ranks << 1 | ranks >> 12 << tables.lowest_rank;
     }
 

@@ -5,7 +5,7 @@
 #include "poker/rating.h"
 #include "poker/table.h"
 
-// A slot's words begin with its cards and its Hand. kernels/specs/ mirrors the sizes.
+// A slot's words begin with its cards and its Hand.
 template <int K>
 struct Slot : Words {
     static constexpr u32 LO = 0, HI = 1, PACKED = 2, HAND_END = PACKED + Hand<K>::PACKED;
@@ -16,7 +16,7 @@ struct Slot : Words {
         (*this)[at + 1] = cards.hi;
     }
 
-    FN void set_hand(const Tables& tables, Cards cards) const {
+    FN void set_hand(const LookupTables& tables, Cards cards) const {
         Hand<K> hand(tables, cards);
         set_cards(cards);
         UNROLL for (int i = 0; i < Hand<K>::PACKED; i++) (*this)[PACKED + i] = hand.packed[i];
@@ -57,6 +57,9 @@ struct Slots {
         COUNTS = CODE,  // enumerating: 16 bits each; categories c and c + 4 are in word c
         MOST_WORDS = COUNTS + 4,
     };
+    static_assert(RATING == hand_words(K) && ASIDES == RATING + BASIC_WORDS && WON == RATING + ASIDE_WORDS &&
+                  CODE == RATING + TWO_BOARD_WORDS && CODE < RATING + CODE_WORDS &&
+                  MOST_WORDS == RATING + ENUMERATION_WORDS, "see specs/table.py");
 
     Words words;
     u32 stride;
@@ -66,16 +69,16 @@ struct Slots {
 };
 
 // A lane may play at most 4,096 boards between `clear` and `total`, and 15 between calls of
-// `carry`: 32-bit shares and narrow counters make a showdown cost a few additions a seat.
+// `carry`: 32-bit shares and narrow counters make a showdown cost a few additions per seat.
 template <int K>
 struct Showdown : Slots<K> {
     using Slots<K>::slot, Slots<K>::RATING, Slots<K>::SHARES, Slots<K>::OUTCOMES, Slots<K>::RECENT,
         Slots<K>::ASIDES, Slots<K>::WON, Slots<K>::COUNTS;
 
-    const Tables& tables;
+    const LookupTables& tables;
     u32 seats, boards, eligible;
 
-    FN Showdown(const Tables& tables, const Table& table, Slots<K> slots)
+    FN Showdown(const LookupTables& tables, const Table& table, Slots<K> slots)
         : Slots<K>(slots), tables(tables), seats((u32)table.seats), boards((u32)table.boards),
           eligible((u32)table.eligible) {}
 

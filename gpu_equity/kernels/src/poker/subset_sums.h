@@ -6,11 +6,12 @@
 #pragma once
 #include "platform/team.h"
 #include "poker/cards.h"
+#include "specs/omaha_sweep.h"
 
 // Six bits for each card's number, from 0 to 51 and lowest first. Unused places hold NONE.
 template <int K>
 struct Tail {
-    static constexpr u32 MOST = K < 5 ? K : 5, NONE = 63;
+    static constexpr u32 MOST = K < MOST_TAIL ? K : MOST_TAIL, NONE = 63;
 
     static FN Vec pack(Cards cards) {
         Vec packed = splat(0);
@@ -26,10 +27,7 @@ struct Tail {
 
 template <int K>
 struct SubsetSums {
-    // Where the subsets of each size begin. They are in colexicographic order.
-    static constexpr u32 PAIRS = 52, TRIPLES = PAIRS + 1326, QUADS = TRIPLES + 22100;
-
-    const Tables& tables;
+    const LookupTables& tables;
     u64* sums;
     u32 longest;    // the most cards in a tail
     u64 total = 0;  // the term of the empty subset
@@ -38,9 +36,9 @@ struct SubsetSums {
     FN void clear(u32 cards, const Team& team) {
         team.sync();
         zero(sums, cards, team);
-        if (longest >= 2) zero(sums + PAIRS, tables.choose[2][cards], team);
-        if (longest >= 3) zero(sums + TRIPLES, tables.choose[3][cards], team);
-        if (has_quads()) zero(sums + QUADS, tables.choose[4][cards], team);
+        if (longest >= 2) zero(sums + PAIRS_AT, tables.choose[2][cards], team);
+        if (longest >= 3) zero(sums + TRIPLES_AT, tables.choose[3][cards], team);
+        if (has_quads()) zero(sums + QUADS_AT, tables.choose[4][cards], team);
         total = 0;
         team.sync();
     }
@@ -57,7 +55,7 @@ struct SubsetSums {
     }
 
     // A longest tail of four or five cards has no sum of its own, which would take a large table.
-    // The caller adds that term: `last_term` of the weight of the very same tail.
+    // The caller adds that term: `last_term` of the weight of the identical tail.
     FN bool lacks_term(u32 tail) const { return Tail<K>::card(tail, has_quads() ? 4 : 3) != Tail<K>::NONE; }
     FN u64 last_term(u64 weight) const { return has_quads() ? -weight : weight; }
 
@@ -71,7 +69,7 @@ struct SubsetSums {
     template <class Visit>
     FN void each_subset(u32 tail, Visit visit) const {
         constexpr u32 NONE = Tail<K>::NONE;
-        u64 *const pairs = sums + PAIRS, *const triples = sums + TRIPLES, *const quads = sums + QUADS;
+        u64 *const pairs = sums + PAIRS_AT, *const triples = sums + TRIPLES_AT, *const quads = sums + QUADS_AT;
         const u64 a = Tail<K>::card(tail, 0);
         if (a == NONE) return;
         visit(sums[a], true);

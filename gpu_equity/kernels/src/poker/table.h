@@ -1,30 +1,15 @@
-// Who is at the table. A slot is a seat or, after the seats, a board.
+// What each seat and board may hold. A slot is a seat or, after the seats, a board.
 #pragma once
 #include "poker/random.h"
-
-constexpr u32 MOST_SLOTS = 25;
+#include "specs/table.h"
 
 struct Range {
-    const u64* combos;
-    const u64* aliases;     // for sampling, if weighted: threshold | other combo << 32
-    const double* weights;  // for enumerating, if weighted
-    u64 count;              // 0 if the slot has no range
-    u64 uneven;             // 2^32 modulo count
-    u64 joined;             // 1 if it takes the index that the range before it drew: a list of deals
+    FIELDS_OF_Range
 
-    // The rest is for tight tables; engine/tight_range.py builds it. A weight's code is bits 31 to
-    // 62 of the double, with the largest weight scaled to 1 or more and less than 2.
-    const u32* members;         // a bit for each possible hand, by hand_number(); not for boards
-    const u32* members_before;  // if weighted: the set bits in the earlier words
-    const u32* member_codes;    // if weighted: in the order of the set bits
-    const u32* codes;           // if weighted: in the order of `combos`
-    const u32* boosts;          // if any is not 0: `aliases` draws tier t 2^boosts[t] times too often
-    u64 tier_shift;             // a tier holds the weights of 2^tier_shift exponents
+    static constexpr u32 CODE_OF_ONE = 1023u << FRACTION_BITS;
 
-    static constexpr u32 FRACTION_BITS = 21, CODE_OF_ONE = 1023u << FRACTION_BITS;
-
-    // Draws a combo by weight from two random words, and gives 0 unless the draw is void.
-    // Voiding the few words that 2^32 has beyond a multiple of `count` makes all equally likely.
+    // Draws a combo by weight from two random words, and returns 0 unless the draw is void.
+    // To make all buckets equally likely, 2^32 modulo `count` of the possible words are void.
     FN Vec draw(Vec first, Vec second, Cards& combo, Vec& index) const {
         if (!joined) index = multiply_high(first, (u32)count);
         if (aliases) {
@@ -58,12 +43,8 @@ struct Range {
     }
 };
 
-// The last argument of a kernel: only seats + boards of its ranges are there.
 struct Table {
-    u64 seats, boards;
-    u64 eligible;      // a bit for each seat that can win this pot
-    const u64* known;  // a row: each slot's known cards, the cards out of play, the row's number
-    Range ranges[MOST_SLOTS];
+    FIELDS_OF_Table
 
     FN u32 slots() const { return (u32)(seats + boards); }
     FN const u64* row(u64 index) const { return known + index * (slots() + 2); }
@@ -87,7 +68,7 @@ struct Table {
         return cards;
     }
 
-    // Attempt number `attempt` at dealing every range at once, which gives 0 where it worked.
+    // Attempt number `attempt` at dealing every range at once, which returns 0 where no cards clash.
     // A deal that works is an exact draw from the true distribution.
     template <class Keep>
     FN Vec attempt(u64 key, Vec attempt, Cards& used, Keep keep) const {

@@ -1,19 +1,20 @@
-"""The numpy back end's twin of the ``Evolve`` kernel: a whole new deal for every trial."""
+"""The numpy back end's reference for the ``Evolve`` kernel: a whole new deal for every trial."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from gpu_equity.backends.numpy.twin import pot_shares, rate, twin
+from gpu_equity.backends.numpy.base import numpy_kernel, pot_shares, rate
 from gpu_equity.cards import masks_of
+from gpu_equity.evaluator.tables import POT
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.kernels.specs.evolve import Evolve
-from gpu_equity.orders.evolution import POT, unit_trials
+from gpu_equity.orders.evolution import unit_trials
 from gpu_equity.ranges.orders import game_classes
 
 
-@twin.register
-def evolve_twin(arguments: Evolve, launch: Launch) -> Output:
+@numpy_kernel.register
+def reference_evolve(arguments: Evolve, launch: Launch) -> Output:
     """The kernel's totals, from NumPy's random numbers and the reference evaluator."""
     game, seats = launch.game, arguments.seats
     trials = unit_trials(arguments, game)

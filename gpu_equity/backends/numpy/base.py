@@ -1,4 +1,4 @@
-"""The register of NumPy twins, and the plain pieces that they share."""
+"""The registry of the kernels' NumPy references, and the helpers that they share."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from gpu_equity_client.errors import BackendError
 
 
 @singledispatch
-def twin(arguments: object, launch: Launch) -> Output:
-    """What a kernel would return. Add a kernel's with ``@twin.register``."""
+def numpy_kernel(arguments: object, launch: Launch) -> Output:
+    """What a kernel would return. Add a reference with ``@numpy_kernel.register``."""
     raise BackendError(f"the numpy back end has no {launch.kernel}")
 
 

@@ -1,36 +1,23 @@
-// The sweep's bookkeeping for two-card hands, which needs no sort.
+// The villain's weight in buckets by strength, for two-card hands. It needs no sort.
 //
 // On one board a hand's strength follows from its kind: its two ranks, and which of them are in
 // the board's flush suit. So the at most 364 kinds are ranked, not the hands. The villain's weight
 // is then entered in a grid by level and by card, and summed up the levels.
 #pragma once
-#include "poker/ladder.h"
-
-// A board gives few distinct strengths: at most 91 by ranks and 92 by flush cards.
-constexpr u32 MOST_LEVELS = 192;
+#include "poker/levels.h"
+#include "specs/sweep.h"
 
 // One seat's combos, and what is worked out about each on a board.
 struct Side {
     const u64* combos;
     u32 count;
-    u32* places;   // see PairLadder::place
+    u32* places;   // see StrengthBuckets::place
     u32* ratings;
-    u64* left;     // the weights that the board leaves, and then a 0
-
-    // kernels/specs/ mirrors the size.
-    static FN u64 bytes(u64 count) { return ((count + 63) & ~63ull) * 20; }
-
-    FN Side(const u64* combos, u32 count, u8* memory)
-        : combos(combos), count(count), places((u32*)memory), ratings(places + ((count + 63) & ~63u)),
-          left((u64*)(ratings + ((count + 63) & ~63u))) {}
 };
 
-struct PairLadder {
-    // A column for each card, one for all, and one that stays 0.
-    static constexpr u32 TOTAL = 52, EMPTY = 53, COLUMNS = 56;
-    static constexpr u32 KINDS = 4 * ROW_WIDTH, NO_KIND = ROW_WIDTH - 1;  // no pair has that number
-    static constexpr u32 CELLS = (MOST_LEVELS + 1) * COLUMNS;
-    static constexpr u32 BYTES = 8 * CELLS + 4 * KINDS;  // kernels/specs/ mirrors it
+struct StrengthBuckets {
+    static constexpr u32 TOTAL = CARDS, EMPTY = CARDS + 1;  // the grid's columns after those of the cards
+    static constexpr u32 NO_KIND = ROW_WIDTH - 1;           // no pair has that number
 
     // Once filled, [level][card] holds the weight of all weaker levels, less twice that which
     // holds the card. So two cells add up to twice the weaker weight that a hand leaves.
@@ -38,9 +25,7 @@ struct PairLadder {
     u32* kinds;  // key | its level's first cell << 16
     u32 top;     // the row above the last level
 
-    explicit FN PairLadder(u8* memory) : grid((u64*)memory), kinds((u32*)(grid + CELLS)) {}
-
-    FN void rank_kinds(const Tables& tables, const Board& board, Levels& levels, const Team& team) {
+    FN void rank_kinds(const LookupTables& tables, const Board& board, Levels& levels, const Team& team) {
         const u32 count = any(board.suit_ranks != 0) ? KINDS : ROW_WIDTH;
         KEEP_LOOP for (u32 at = team.rank; at < count; at += Team::SPAN) {
             u32 suited = at / ROW_WIDTH;
@@ -117,7 +102,8 @@ struct PairLadder {
         team.sync();
     }
 
-    // The weight that a hand leaves, its twin aside: below its level, up to it, and in all.
+    // The weight that a hand does not block: below its level, up to it, and in all. The caller must add the
+    // weight of the combo with the same cards to the last two.
     // A blocked hand gets zeros, which costs less than a branch that cannot be predicted.
     FN void ask(u32 place, u64& beaten, u64& reached, u64& all) const {
         const u64 a = place & 255, b = place >> 8 & 255;
@@ -127,7 +113,7 @@ struct PairLadder {
         all = (long long)(last[a] + last[b]) >> 1;
     }
 
-    // Twice the sum of the first two: the quarters of a pot that the hand wins, its twin aside.
+    // Twice the sum of the first two: the quarters of a pot that the hand wins, likewise uncorrected.
     FN u64 quarters(u32 place) const {
         const u64 a = place & 255, b = place >> 8 & 255, *row = row_of_place(place);
         return row[a] + row[b] + row[COLUMNS + a] + row[COLUMNS + b];

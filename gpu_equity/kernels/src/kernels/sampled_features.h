@@ -1,26 +1,22 @@
-// One hand's prospects against a random hand, by sampling: the features of Omaha.
+// An Omaha hand's features against a random hand, by sampling.
 //
-// A lane deals one runout, and then `opponents` hands on it. A unit's output is [4][LANES], sums
-// in quarters of a pot: won at the end, its square, won if no more cards came, and gained.
+// A lane deals one runout, and then `opponents` hands on it.
 #pragma once
 #include "platform/team.h"
 #include "poker/random.h"
 #include "poker/rating.h"
+#include "specs/sampled_features.h"
 
-struct Outlook {
-    Header header;
-    u64 seed;
-    u64 groups;  // units a row
-    u64 opponents;
-    const u64* known;  // a row: the hand, the board, every card out of play, the row's number
+struct SampledFeatures {
+    FIELDS_OF_SampledFeatures
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
-        const Tables& tables = *header.tables;
+        const LookupTables& tables = *header.tables;
         const u64* row = known + unit / groups * 4;
         const u64 key = stream_key(seed, row[3], unit % groups);
         const u32 needs = 5 - count_bits(row[1]), size = 52 - count_bits(row[2]);
-        u32* out = (u32*)header.out + (unit - header.first) * 4 * LANES;
+        u32* out = header.out + (unit - header.first) * SUMS * LANES;
 
         for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
             Random random(key, at + lane_numbers());
@@ -46,10 +42,10 @@ struct Outlook {
                 ahead += first;
                 gained += larger(first, last) - first;
             }
-            store(out + at, won);
-            store(out + LANES + at, squares);
-            store(out + 2 * LANES + at, ahead);
-            store(out + 3 * LANES + at, gained);
+            store(out + WON * LANES + at, won);
+            store(out + SQUARES * LANES + at, squares);
+            store(out + AHEAD * LANES + at, ahead);
+            store(out + GAINED * LANES + at, gained);
         }
     }
 
@@ -62,4 +58,4 @@ struct Outlook {
     }
 };
 
-#define KERNELS(X) X(Outlook, 4) X(Outlook, 5) X(Outlook, 6)
+#define KERNELS(X) X(SampledFeatures, 4) X(SampledFeatures, 5) X(SampledFeatures, 6)
