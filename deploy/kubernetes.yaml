@@ -40,7 +40,7 @@ spec:
             - { name: grpc, containerPort: 50051 }
             - { name: health, containerPort: 50052 }
             - { name: metrics, containerPort: 9464 }
-          # The kubelet's gRPC probes speak no TLS, so they use the health port.
+          # The kubelet's gRPC probes do not use TLS, so they use the health port.
           startupProbe:
             grpc: { port: 50052 }
             periodSeconds: 2
