@@ -13,6 +13,7 @@ import pytest
 from gpu_equity import InvalidInputError
 from gpu_equity.jobs import run_batch
 from gpu_equity.jobs.input.batch_file import BatchFile
+from gpu_equity.text import HEAD_BYTES
 from tests.brute import equities
 from tests.jobs.helpers import read_rows
 
@@ -84,6 +85,30 @@ def test_ways_of_saving(save, way):
     source = BatchFile(save(SAVED[way]))
     assert [(r.id, r.ranges, r.board, r.error) for r in source.rows()] == EXPECTED
     assert source.warnings.found == []
+
+
+FILLER = "id,range1,range2\n" + "x,AA,KK\n" * (HEAD_BYTES // 4)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-32"])
+def test_the_first_accent_may_come_late_in_a_file(save, encoding):
+    *_, last = BatchFile(save((FILLER + "José,AA,KK\n").encode(encoding))).rows()
+    assert (last.id, last.error) == ("José", None)
+
+
+def test_a_row_in_another_encoding_is_a_bad_row(save):
+    content = ("\ufeff" + FILLER).encode() + "José,AA,KK\nz,AA,KK\n".encode("cp1252")
+    *_, bad, last = BatchFile(save(content)).rows()
+    assert "save the file as UTF-8" in bad.error
+    assert (last.id, last.error) == ("z", None)
+
+
+@pytest.mark.parametrize("keyword", ["warning", "doubt"])
+def test_warnings_reach_the_callback_under_both_names(engine, save, tmp_path, keyword):
+    heard, path = [], save("range1,range2,baord\nAA,KK,\n")
+    summary = run_batch(path, tmp_path / "out", on=engine, **{keyword: heard.append})
+    assert heard == summary.warnings
+    assert [each.code for each in heard] == ["ignored_columns"]
 
 
 def test_rows_get_the_engines_answers(api, engine, save, tmp_path):
@@ -161,6 +186,7 @@ def test_a_misspelt_column_is_a_warning(cli, save):
         ("range1,Range 1,range2\nAA,KK,QQ", "same column"),
         (json.dumps(LISTED, indent=1), "one JSON document"),
         (b"PK\x03\x04rest", "save the sheet as CSV"),
+        ("range1,range2\nAA,KK\n".encode("utf-16-le"), "no byte-order mark"),
         (SAVED["Parquet"][:-20], "damaged"),
         (SAVED["gzip"][:-20], "damaged"),
     ],
