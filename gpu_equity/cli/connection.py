@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from gpu_equity.cli.files import read_file
-from gpu_equity.cli.options import option, refuse, split_list
+from gpu_equity.cli.options import flag, flag_name, option, refuse, split_list
 from gpu_equity_client.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -29,30 +29,13 @@ Scheduler = Annotated[
 class ServerOptions:
     """How to reach a server."""
 
-    server: Annotated[
-        str | None, option("--server", "Use a server, or several in turn.", "HOST:PORT", "Server")
-    ] = None
-    token_file: Annotated[
-        Path | None,
-        option(
-            "--token-file", "A file with a bearer token. Or set GPU_EQUITY_TOKEN.", "PATH", "Server"
-        ),
-    ] = None
-    tls: Annotated[
-        bool, option("--tls", "Use TLS. The options below imply it.", panel="Server")
-    ] = False
-    tls_ca: Annotated[
-        Path | None, option("--tls-ca", "The CA of the server's certificate.", "PATH", "Server")
-    ] = None
-    tls_cert: Annotated[
-        Path | None, option("--tls-cert", "Your certificate, for mutual TLS.", "PATH", "Server")
-    ] = None
-    tls_key: Annotated[Path | None, option("--tls-key", "Its private key.", "PATH", "Server")] = (
-        None
-    )
-    tls_name: Annotated[
-        str | None, option("--tls-name", "The name on the server's certificate.", "NAME", "Server")
-    ] = None
+    server: str | None = flag("Use a server, or several in turn.", "HOST:PORT", "Server")
+    token_file: Path | None = flag("The bearer token. Or set GPU_EQUITY_TOKEN.", "PATH", "Server")
+    tls: bool = flag("Use TLS. The options below imply it.", panel="Server")
+    tls_ca: Path | None = flag("The CA of the server's certificate.", "PATH", "Server")
+    tls_cert: Path | None = flag("Your certificate, for mutual TLS.", "PATH", "Server")
+    tls_key: Path | None = flag("Its private key.", "PATH", "Server")
+    tls_name: str | None = flag("The name on the server's certificate.", "NAME", "Server")
 
     def client(self, retries: int = 3) -> Client | None:
         """A client with no deadline, if ``--server`` was given."""
@@ -74,8 +57,7 @@ class ServerOptions:
         )
 
     def _flags(self, group: Any) -> dict[str, object]:
-        names = [field.name for field in fields(group)]
-        return {f"--{name.replace('_', '-')}": getattr(self, name) for name in names}
+        return {flag_name(field.name): getattr(self, field.name) for field in fields(group)}
 
     def _token(self) -> str | None:
         if self.token_file is None:
@@ -90,15 +72,9 @@ class ServerOptions:
 class EngineOptions:
     """How to set up an engine."""
 
-    backend: Annotated[
-        str | None, option("--backend", "auto (the default), cuda, cpu or numpy.", "NAME", "Engine")
-    ] = None
-    threads: Annotated[
-        int | None, option("--threads", "For the cpu back end. Default: all cores.", "N", "Engine")
-    ] = None
-    devices: Annotated[
-        str | None, option("--devices", "GPUs to use, such as 0,1. Default: all.", "LIST", "Engine")
-    ] = None
+    backend: str | None = flag("auto (the default), cuda, cpu or numpy.", "NAME", "Engine")
+    threads: int | None = flag("For the cpu back end. Default: all cores.", "N", "Engine")
+    devices: str | None = flag("GPUs to use, such as 0,1. Default: all.", "LIST", "Engine")
 
     def engine(self, limits: Limits | None = None) -> Engine:
         """A new engine in this process."""

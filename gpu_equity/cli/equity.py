@@ -13,7 +13,7 @@ from gpu_equity.cli import options
 from gpu_equity.cli.connection import Api, Connection, Scheduler
 from gpu_equity.cli.files import RangeOptions, text_of
 from gpu_equity.cli.meter import Meter
-from gpu_equity.cli.options import option, refuse
+from gpu_equity.cli.options import flag, number_in_flag, option, refuse, split_list
 from gpu_equity.cli.output import print_json, print_notice, warn
 from gpu_equity.games import get_game
 from gpu_equity_client.errors import DeadlineError
@@ -24,29 +24,16 @@ from gpu_equity_client.results import EquityResult, Progress
 class DisplayOptions:
     """What to show in addition to, or instead of, each seat's equity."""
 
-    categories: Annotated[
-        bool, option("--categories", "Also each seat's final hand categories.", panel="Show")
-    ] = False
-    hands: Annotated[
-        bool, option("--hands", "The first range's equity, hand by hand.", panel="Show")
-    ] = False
-    top: Annotated[
-        int | None,
-        option("--top", "With --hands: list the N best and worst, not a grid.", "N", "Show"),
-    ] = None
-    plot: Annotated[
-        Path | None,
-        option("--plot", "Like --hands, and plot the equity distribution.", "PICTURE", "Show"),
-    ] = None
-    next_card: Annotated[
-        bool, option("--next-card", "The equities after each next card.", panel="Show")
-    ] = False
+    categories: bool = flag("Also each seat's final hand categories.", panel="Show")
+    hands: bool = flag("The first range's equity, hand by hand.", panel="Show")
+    top: int | None = flag("With --hands: list the N best and worst, not a grid.", "N", "Show")
+    plot: Path | None = flag("Like --hands, and plot the equity distribution.", "PICTURE", "Show")
+    next_card: bool = flag("The equities after each next card.", panel="Show")
 
 
 def equity(
     ranges: Annotated[
-        list[str],
-        typer.Argument(metavar="RANGE", help="A hand, range or file:PATH for each seat."),
+        list[str], typer.Argument(metavar="RANGE", help="A hand, range or file:PATH for each seat.")
     ],
     *,
     game: options.GameName = "holdem",
@@ -97,7 +84,7 @@ def equity(
 
         check_plot(show.plot)
 
-    texts, syntaxes = [text_of(each) for each in ranges], options.split_list(syntax) or ["auto"]
+    texts, syntaxes = [text_of(each) for each in ranges], split_list(syntax) or ["auto"]
     table = views.TableText(get_game(game), ranges, board, second_board, dead)
     request: dict[str, Any] = range_options.read() | {
         "game": table.game.name,
@@ -110,9 +97,7 @@ def equity(
         "timeout": timeout,
     }
     if stakes is not None:
-        request["stakes"] = [
-            options.number_in_flag(each, "--stakes") for each in options.split_list([stakes])
-        ]
+        request["stakes"] = [number_in_flag(each, "--stakes") for each in split_list([stakes])]
 
     with connection.open(scheduler) as api:
         if by_hand:

@@ -86,16 +86,15 @@ def print_equity(result: EquityResult, table: TableText, categories: bool) -> No
     if categories:
         print_line()
         _print_categories(result, table.game)
-    if result.exact:
-        print_line(f"Exact, over {plural(result.trials, 'showdown')}, on {result.backend}.", "dim")
-    else:
-        print_line(
-            _sampling_note(plural(result.trials, "trial"), result.seed, result.backend), "dim"
-        )
+    sampled, exact = plural(result.trials, "trial"), plural(result.trials, "showdown")
+    _print_method(result, sampled, f"over {exact}, ")
 
 
-def _sampling_note(amount: str, seed: int, backend: str) -> str:
-    return f"Sampled: {amount}, seed {seed}, on {backend}."
+def _print_method(
+    result: EquityResult | HandEquities | NextCardEquities, if_sampled: str, if_exact: str = ""
+) -> None:
+    how = f"Exact, {if_exact}" if result.exact else f"Sampled: {if_sampled}, seed {result.seed}, "
+    print_line(f"{how}on {result.backend}.", "dim")
 
 
 def _print_chips(result: EquityResult) -> None:
@@ -131,13 +130,8 @@ def print_hands(found: HandEquities, table: TableText, top: int | None) -> None:
         print_equity_grid(found, table.game)
     else:
         _print_best_and_worst(found, top or _DEFAULT_TOP)
-    if found.exact:
-        print_line(f"Exact, on {found.backend}.", "dim")
-    else:
-        print_line(
-            _sampling_note(f"{plural(found.trials, 'trial')} per hand", found.seed, found.backend),
-            "dim",
-        )
+    _print_method(found, f"{plural(found.trials, 'trial')} per hand")
+    if not found.exact:
         print_line(f"A hand's standard error is at most {found.stderr.max():.2%}.", "dim")
 
 
@@ -189,8 +183,4 @@ def print_next_cards(found: NextCardEquities, table: TableText) -> None:
         columns[f"Seat {seat}"] = percents([*equities[rows], found.probability @ equities])
     print_line(str(table))
     print_columns(columns, left=["Card"])
-    if found.exact:
-        print_line(f"Exact, on {found.backend}.", "dim")
-    else:
-        amount = f"errors up to {found.stderr.max():.2%}"
-        print_line(_sampling_note(amount, found.seed, found.backend), "dim")
+    _print_method(found, f"errors up to {found.stderr.max():.2%}")

@@ -13,7 +13,7 @@ from gpu_equity.cli import options
 from gpu_equity.cli.connection import Connection
 from gpu_equity.cli.files import ordering_of, read_file, text_of
 from gpu_equity.cli.meter import Meter
-from gpu_equity.cli.options import option, refuse
+from gpu_equity.cli.options import flag, option, refuse
 from gpu_equity.cli.output import print_json, warn
 from gpu_equity.games import Game, get_game
 from gpu_equity_client.cards import format_cards, parse_cards
@@ -26,22 +26,12 @@ _PANEL = "Symbols and formulas (Hold'em)"
 class SymbolOptions:
     """The symbols and formulas to compute, and their inputs."""
 
-    every_symbol: Annotated[bool, option("--symbols", "Print every symbol.", panel=_PANEL)] = False
-    symbol: Annotated[
-        list[str] | None, option("--symbol", "Print these, such as nouts,prwin.", "NAMES", _PANEL)
-    ] = None
-    formula: Annotated[
-        list[str] | None, option("--formula", "Print this expression. Repeatable.", "TEXT", _PANEL)
-    ] = None
-    formulas: Annotated[
-        Path | None, option("--formulas", "A file of f$ formulas and hand lists.", "PATH", _PANEL)
-    ] = None
-    var: Annotated[
-        list[str] | None, option("--var", "Table state, such as pot=100.", "NAME=VALUE", _PANEL)
-    ] = None
-    opponents: Annotated[
-        int | None, option("--opponents", "For prwin, prtie and prlos. Default: 1.", "N", _PANEL)
-    ] = None
+    symbols: bool = flag("Print every symbol.", panel=_PANEL)
+    symbol: list[str] | None = flag("Print these, such as nouts,prwin.", "NAMES", _PANEL)
+    formula: list[str] | None = flag("Print this expression. Repeatable.", "TEXT", _PANEL)
+    formulas: Path | None = flag("A file of f$ formulas and hand lists.", "PATH", _PANEL)
+    var: list[str] | None = flag("Table state, such as pot=100.", "NAME=VALUE", _PANEL)
+    opponents: int | None = flag("For prwin, prtie and prlos. Default: 1.", "N", _PANEL)
 
     def context(self) -> dict[str, Any]:
         """The keyword arguments that symbols and formulas share."""
@@ -60,7 +50,7 @@ class SymbolOptions:
     def groups(self) -> dict[str, tuple[str, ...]]:
         """The names of the symbols that were asked for, grouped under headings."""
         groups = {}
-        if self.every_symbol:
+        if self.symbols:
             from gpu_equity.symbols import CATALOGUE, LIST_SYMBOLS
 
             groups = CATALOGUE | ({"Hand lists": LIST_SYMBOLS} if self.formulas else {})
@@ -71,15 +61,9 @@ class SymbolOptions:
 class AverageOptions:
     """A range to average a formula over."""
 
-    over: Annotated[
-        str | None, option("--range", "Average --formula over this range.", "RANGE", "Ranges")
-    ] = None
-    street: Annotated[
-        str | None, option("--street", "Deal on to the flop, turn or river.", "NAME", "Ranges")
-    ] = None
-    dead: Annotated[
-        str | None, option("--dead", "Cards that are out of the deck.", "CARDS", "Ranges")
-    ] = None
+    range: str | None = flag("Average --formula over this range.", "RANGE", "Ranges")
+    street: str | None = flag("Deal on to the flop, turn or river.", "NAME", "Ranges")
+    dead: str | None = flag("Cards that are out of the deck.", "CARDS", "Ranges")
     syntax: options.Syntax = "auto"
     ordering: options.Ordering = None
     exact: options.Exact = False
@@ -96,7 +80,7 @@ def evaluate(
     game: options.GameName = "holdem",
     as_json: options.Json = False,
     timeout: options.Timeout = None,
-    symbol_options: SymbolOptions,
+    wanted: SymbolOptions,
     average: AverageOptions,
     trials: Annotated[
         int | None, option("--trials", "Trials for sampled values.", "COUNT", "Method")
@@ -105,28 +89,17 @@ def evaluate(
     connection: Connection,
 ) -> None:
     """Rate hands on a board, print their symbols, or average a formula over a range."""
-    rules, groups, expressions = (
-        get_game(game),
-        symbol_options.groups(),
-        symbol_options.formula or [],
-    )
+    rules, groups, expressions = get_game(game), wanted.groups(), wanted.formula or []
     if not groups and not expressions:
-        unused: dict[str, object] = {
-            "--formulas": symbol_options.formulas,
-            "--var": symbol_options.var,
-        }
-        unused |= {
-            "--trials": trials,
-            "--opponents": symbol_options.opponents,
-            "--range": average.over,
-        }
-        refuse(unused, "needs --formula" + " or --symbols" * (average.over is None))
+        unused: dict[str, object] = {"--formulas": wanted.formulas, "--var": wanted.var}
+        unused |= {"--trials": trials, "--opponents": wanted.opponents, "--range": average.range}
+        refuse(unused, "needs --formula" + " or --symbols" * (average.range is None))
     elif rules.name != "holdem":
         raise InvalidInputError(f"symbols and formulas are for holdem, not {rules.name}")
-    request = symbol_options.context()
+    request = wanted.context()
     request.update(trials=trials, seed=seed, timeout=timeout)
 
-    if average.over is not None:
+    if average.range is not None:
         if hands or groups or len(expressions) != 1:
             raise InvalidInputError("--range takes one --formula, and neither hands nor symbols")
         _average(connection, expressions[0], average, request | {"board": board}, as_json)
@@ -179,19 +152,19 @@ def read_hands(texts: list[str], board: str, game: Game) -> tuple[list[str], str
 def _average(
     connection: Connection,
     expression: str,
-    over: AverageOptions,
+    average: AverageOptions,
     request: dict[str, Any],
     as_json: bool,
 ) -> None:
     with connection.open() as api, Meter():
         found = api.formula_average(
             text_of(expression),
-            text_of(over.over or ""),
-            dead=over.dead or "",
-            street=over.street,
-            syntax=over.syntax,
-            ordering=ordering_of(over.ordering),
-            method=options.method_of(over.exact, over.sample),
+            text_of(average.range or ""),
+            dead=average.dead or "",
+            street=average.street,
+            syntax=average.syntax,
+            ordering=ordering_of(average.ordering),
+            method=options.method_of(average.exact, average.sample),
             **request,
         )
     print_json(found) if as_json else views.print_average(found)

@@ -6,9 +6,9 @@ import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from gpu_equity.cli.options import Ordering, option
+from gpu_equity.cli.options import Ordering, flag
 from gpu_equity.text import decode_text
 from gpu_equity_client.errors import EquityError, InvalidInputError, LimitError
 from gpu_equity_client.inputs import Action, Strategy
@@ -66,21 +66,13 @@ class RangeOptions:
     """What percentages and filters in a range refer to."""
 
     ordering: Ordering = None
-    strategy: Annotated[
-        list[str] | None,
-        option(
-            "--strategy",
-            "For value filters: an action (fold, call or raise) and its Monker file. Repeatable.",
-            "ACTION=PATH",
-            "Ranges",
-        ),
-    ] = None
-    pot: Annotated[
-        float | None, option("--pot", "Chips already in the pot.", "CHIPS", "Ranges")
-    ] = None
-    versus: Annotated[
-        str | None, option("--versus", "The opposing range for eq filters.", "RANGE", "Ranges")
-    ] = None
+    strategy: list[str] | None = flag(
+        "For value filters: fold, call or raise, and its Monker file. Repeatable.",
+        "ACTION=PATH",
+        "Ranges",
+    )
+    pot: float | None = flag("Chips already in the pot.", "CHIPS", "Ranges")
+    versus: str | None = flag("The opposing range for eq filters.", "RANGE", "Ranges")
 
     def read(self) -> dict[str, Any]:
         """Read the files, and return keyword arguments for the engine."""

@@ -13,7 +13,7 @@ from gpu_equity.cli import options
 from gpu_equity.cli.connection import Connection, Scheduler
 from gpu_equity.cli.files import ordering_of, text_of
 from gpu_equity.cli.meter import Meter
-from gpu_equity.cli.options import option
+from gpu_equity.cli.options import flag, option
 from gpu_equity.cli.output import plural, print_json, print_line, print_notice, warn
 from gpu_equity_client.errors import EquityError, InvalidInputError
 from gpu_equity_client.results import EquityWarning
@@ -25,8 +25,7 @@ _MAX_REPORTED = 20
 _RETRIES = 10  # about half a minute: a long job should outlast a server's restart
 
 Folder = Annotated[
-    Path,
-    typer.Argument(metavar="FOLDER", help="For the Parquet parts. An existing job resumes."),
+    Path, typer.Argument(metavar="FOLDER", help="For the Parquet parts. An existing job resumes.")
 ]
 
 
@@ -35,8 +34,8 @@ class JobOptions:
     """The flags that ``batch`` and ``table`` share."""
 
     seed: options.Seed = None
-    part_rows: Annotated[int | None, option("--part-rows", "Rows per part.", "COUNT")] = None
-    quiet: Annotated[bool, option("--quiet", "Show no progress.")] = False
+    part_rows: int | None = flag("Rows per part.", "COUNT")
+    quiet: bool = flag("Show no progress.")
     as_json: options.Json = False
     scheduler: Scheduler = None
 

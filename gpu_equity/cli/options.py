@@ -7,7 +7,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import is_dataclass
+from dataclasses import field, fields, is_dataclass
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -24,6 +24,17 @@ def option(name: str, about: str, metavar: str | None = None, panel: str | None 
     parser = _PARSERS.get(metavar or "")
     shown = metavar or ""  # with None, the help would show a switch as taking a <bool>
     return typer.Option(name, help=about, metavar=shown, rich_help_panel=panel, parser=parser)
+
+
+def flag(about: str, metavar: str | None = None, panel: str | None = None) -> Any:
+    """A dataclass field that is a flag of the same name. With no metavar, it is a switch."""
+    described = {"about": about, "metavar": metavar, "panel": panel}
+    return field(default=None if metavar else False, metadata=described)
+
+
+def flag_name(field_name: str) -> str:
+    """The flag for a field, such as ``--max-rows`` for ``max_rows``."""
+    return "--" + field_name.replace("_", "-")
 
 
 def amount(text: str | int, *, size: bool = False) -> int:
@@ -108,8 +119,7 @@ def refuse(given: Mapping[str, object], why: str) -> None:
 
 
 GameName = Annotated[
-    str,
-    option("--game", "holdem, shortdeck, plo4, plo5, plo6, plo4_hilo and so on.", "NAME"),
+    str, option("--game", "holdem, shortdeck, plo4, plo5, plo6, plo4_hilo and so on.", "NAME")
 ]
 Dead = Annotated[str, option("--dead", "Cards that are out of the deck.", "CARDS")]
 Json = Annotated[bool, option("--json", "Print the result's fields as JSON.")]
@@ -144,7 +154,11 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         if isinstance(group, type) and is_dataclass(group):
             members = inspect.signature(group, eval_str=True).parameters
             groups[name] = group, list(members)
-            parameters += members.values()
+            for each in fields(group):
+                kind = members[each.name].annotation
+                if each.metadata:
+                    kind = Annotated[kind, option(flag_name(each.name), **each.metadata)]
+                parameters.append(members[each.name].replace(annotation=kind))
         else:
             parameters.append(parameter)
 

@@ -7,7 +7,6 @@ field's type and default, and its docstring as the help.
 from __future__ import annotations
 
 import ast
-import copy
 import inspect
 import logging
 import os
@@ -16,12 +15,12 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, get_args
 
 import typer
 
 from gpu_equity.cli.connection import EngineOptions
-from gpu_equity.cli.options import amount, option, set_parameters
+from gpu_equity.cli.options import amount, flag_name, option, set_parameters
 from gpu_equity.limits import Limits
 from gpu_equity.server.settings import Settings, environment_variable
 from gpu_equity_client.errors import EquityError
@@ -65,16 +64,16 @@ def _build(group: Any, values: dict[str, Any]) -> Any:
 
 def _flags(group: Any) -> Iterator[inspect.Parameter]:
     """A typer parameter per field, except for secrets (``repr=False``), as ``ps`` shows flags."""
-    parameters, docstrings = inspect.signature(group, eval_str=True).parameters, _docstrings(group)
-    for name in (field.name for field in fields(group) if field.repr):
-        kind = parameters[name].annotation
-        if get_origin(kind) is Annotated:  # a flag that other commands share
-            kind, flag = get_args(kind)[0], copy.copy(get_args(kind)[1])
-        else:
-            spelling = "--" + name.replace("_", "-")
-            flag = option(spelling, docstrings[name], _metavar(name, kind), group.__name__)
-        flag.envvar = environment_variable(name)
-        yield parameters[name].replace(annotation=Annotated[kind, flag])
+    parameters, docs = inspect.signature(group, eval_str=True).parameters, _docstrings(group)
+    for field in fields(group):
+        if field.repr:
+            name, kind = field.name, parameters[field.name].annotation
+            if field.metadata:  # a flag that other commands share
+                flag = option(flag_name(name), **field.metadata)
+            else:
+                flag = option(flag_name(name), docs[name], _metavar(name, kind), group.__name__)
+            flag.envvar = environment_variable(name)
+            yield parameters[name].replace(annotation=Annotated[kind, flag])
 
 
 def _metavar(name: str, kind: Any) -> str | None:
