@@ -89,9 +89,9 @@ class Manifest:
         header = {"format": FORMAT, "format_version": FORMAT_VERSION}
         return json.dumps(header | asdict(self), indent=2) + "\n"
 
-    def require_same_job(self, requested: Manifest, folder: Path) -> None:
+    def require_same_job(self, asked: Manifest, folder: Path) -> None:
         """Refuse to mix another job's rows with this one's. A missing option counts as null."""
-        stored, wanted = self._identity(), requested._identity()
+        stored, wanted = self._identity(), asked._identity()
         differing = [name for name in wanted | stored if stored.get(name) != wanted.get(name)]
         if differing:
             name = differing[0]
@@ -103,12 +103,12 @@ class Manifest:
                 f"{folder} holds a different job: {cause}; use another folder, or delete that one"
             )
 
-    def require_same_sampler(self, requested: Manifest, folder: Path) -> None:
+    def require_same_sampler(self, asked: Manifest, folder: Path) -> None:
         """Refuse to mix the ``numpy`` back end's samples with those of the kernels."""
-        if self.seed is not None and self.sampler != requested.sampler:
+        if self.seed is not None and self.sampler != asked.sampler:
             raise InvalidInputError(
                 f"{folder} was begun with the sampler {self.sampler}, and this run has "
-                f"{requested.sampler}; finish it on its first back end, or use another folder"
+                f"{asked.sampler}; finish it on its first back end, or use another folder"
             )
 
     def _identity(self) -> dict[str, Any]:

@@ -79,7 +79,11 @@ def test_frames_hold_the_results_figures(engine):
 
 
 def test_results_with_no_rows(engine):
-    for result in (engine.evaluate([], ""), engine.equity_batch([]), results.Progress(0, 0, (), ())):
+    for result in (
+        engine.evaluate([], ""),
+        engine.equity_batch([]),
+        results.Progress(0, 0, (), ()),
+    ):
         assert result.to_frame().empty
         assert "<tbody></tbody>" in result._repr_html_()
         assert len(repr(result)) < 200

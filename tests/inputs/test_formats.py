@@ -327,7 +327,9 @@ def test_the_forms_of_a_weighted_range(api):
         frame.set_index("cards")["weights"],
         pd.Series(weights, [f"{a}{b}" for a, b in names(combos())]).sample(frac=1, random_state=0),
     ):
-        for game in ("holdem", "shortdeck") if len(given) < 1326 or given is weights else ["holdem"]:
+        for game in (
+            ("holdem", "shortdeck") if len(given) < 1326 or given is weights else ["holdem"]
+        ):
             found = api.expand(given, game=game)
             same((found.cards, found.weights), (expected.cards, expected.weights))
     both = api.equity(np.stack([weights, np.ones(1326)]), board=FLOP)
