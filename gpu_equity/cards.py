@@ -14,26 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.games import Game
-from gpu_equity_client.blocks import (
-    CHUNK,
-    chunks,
-    contiguous,
-    copied,
-    first_where,
-    mapped,
-    row_chunks,
-)
+from gpu_equity_client.blocks import CHUNK, chunks, first_where, mapped, row_chunks
 from gpu_equity_client.cards import UNKNOWN, card_name, parse_cards
-from gpu_equity_client.errors import CardError, InvalidInputError
-from gpu_equity_client.inputs import (
-    ArrayInput,
-    CardsInput,
-    as_array,
-    as_boards,
-    as_card_set,
-    as_integer,
-    as_situations,
-)
+from gpu_equity_client.errors import CardError
+from gpu_equity_client.inputs import CardsInput, as_card_set
 
 Masks = NDArray[np.uint64]
 Cards = NDArray[np.uint8]
@@ -133,25 +117,6 @@ def faulty_rows(cards: Cards, game: Game) -> NDArray[np.bool_]:
     return mapped(faulty, cards)
 
 
-def board_rows(board: CardsInput | None, rows: int) -> Cards:
-    """Read boards as [rows, b], b at most 5. A single board serves every row."""
-    return _repeated(as_boards(board, rows), rows)
-
-
-def _repeated(boards: Cards, rows: int) -> Cards:
-    return contiguous(np.broadcast_to(boards, (rows, boards.shape[-1])), np.uint8)
-
-
-def situation_rows(hole: CardsInput, board: CardsInput | None, game: Game) -> tuple[Cards, Cards]:
-    """Read hole cards as [N, k] and boards as [N, b], checking shapes and card numbers."""
-    cards, boards = as_situations(hole, board)
-    if cards.shape[1:] != (game.hole,) and cards.shape != (0, 0):
-        raise InvalidInputError(
-            f"hole must have shape [N, {game.hole}] in {game.name}, not {list(cards.shape)}"
-        )
-    return cards.reshape(-1, game.hole), _repeated(boards, len(cards))
-
-
 def check_situations(hole: Cards, board: Cards, game: Game) -> None:
     """Refuse the first row with an unknown hole card, a duplicate or a card not in the deck."""
 
@@ -169,15 +134,11 @@ def refuse_situation(hole: Cards, board: Cards, row: int, game: Game) -> NoRetur
     raise fault or CardError(f"row {row} has an unknown hole card")
 
 
-def row_numbers(first_row: ArrayInput, rows: int) -> NDArray[np.uint64]:
+def row_numbers(first_row: int | NDArray[np.uint64], rows: int) -> NDArray[np.uint64]:
     """Each row's number, which selects its random streams: counted from a first, or all given."""
-    one = np.isscalar(first_row) or first_row is None
-    if one or not (numbers := as_array(first_row, "first_row")).ndim:
-        first = as_integer(first_row if one else numbers.item(), "first_row", 0, 2**63)
-        counted = np.empty(rows, np.uint64)
-        for chunk in row_chunks(counted):
-            counted[chunk] = np.arange(first + chunk.start, first + chunk.stop, dtype=np.uint64)
-        return counted
-    if numbers.shape != (rows,) or numbers.dtype.kind not in "iu" or (numbers < 0).any():
-        raise InvalidInputError(f"first_row must be one whole number, or {rows} of them, from 0 up")
-    return copied(numbers, np.uint64)
+    if isinstance(first_row, np.ndarray):
+        return first_row
+    counted = np.empty(rows, np.uint64)
+    for chunk in row_chunks(counted):
+        counted[chunk] = np.arange(first_row + chunk.start, first_row + chunk.stop, dtype=np.uint64)
+    return counted

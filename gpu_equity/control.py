@@ -12,12 +12,12 @@ gpu_equity_client.errors.CancelledError: the call was cancelled
 
 from __future__ import annotations
 
-import numbers
 import time
 from contextvars import Token
 
 from gpu_equity_client.blocks import Scope, checkpoint, current_scope
-from gpu_equity_client.errors import CancelledError, DeadlineError, InvalidInputError
+from gpu_equity_client.errors import CancelledError, DeadlineError
+from gpu_equity_client.scalars import as_timeout
 
 __all__ = ["Control", "checkpoint"]
 
@@ -32,9 +32,8 @@ class Control:
     _token: Token[Scope | None]
 
     def __init__(self, timeout: float | None = None) -> None:
-        if timeout is not None and not (isinstance(timeout, numbers.Real) and float(timeout) >= 0):
-            raise InvalidInputError(f"timeout must be a number of seconds, not {timeout!r}")
-        self._deadline = None if timeout is None else time.monotonic() + timeout
+        seconds = as_timeout(timeout)
+        self._deadline = None if seconds is None else time.monotonic() + seconds
         self._cancelled = False
         self._outer: Scope | None = None
 

@@ -1,10 +1,12 @@
-"""What one request may demand of an engine."""
+"""The limits on what one request may demand of an engine."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, fields
 
 from gpu_equity_client.errors import InvalidInputError, LimitError
+from gpu_equity_client.scalars import as_number
 
 
 @dataclass(frozen=True)
@@ -18,20 +20,26 @@ class Limits:
     max_rows: int = 100_000_000
     """Rows in one call."""
     host_memory: int = 4 << 30
-    """Bytes for the arrays of one call. A quarter as much again caches expanded ranges."""
+    """Bytes for the arrays of one call. The cache of ranges gets a further quarter of this."""
     device_memory: int = 8 << 30
     """Bytes that the engine may hold on each GPU."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            value = getattr(self, field.name)
-            if not (isinstance(value, int | float) and value > 0):
-                raise InvalidInputError(f"the limit {field.name} must be positive, not {value!r}")
+            name, value = f"the limit {field.name}", getattr(self, field.name)
+            if not (number := as_number(value, name)) > 0:
+                raise InvalidInputError(f"{name} must be positive, not {value!r}")
+            # Counts and sizes may be given as floats, such as 5e4 or math.inf.
+            if isinstance(field.default, float):
+                value = number
+            elif not isinstance(value, int):
+                value = math.ceil(min(number, 2**63))
+            object.__setattr__(self, field.name, value)
         if self.max_exact_work > 1e9:  # beyond it, the number of a deal would outgrow 64 bits
             raise InvalidInputError("the limit max_exact_work can be at most 1e9 seconds")
 
     def require(self, limit: str, amount: float, what: str) -> None:
-        """Refuse ``amount`` if it passes the limit of that name. ``what`` is its unit."""
+        """Refuse ``amount`` if it exceeds the limit of that name. ``what`` is its unit."""
         allowed = getattr(self, limit)
         if amount > allowed:
             raise LimitError(

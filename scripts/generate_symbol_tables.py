@@ -12,7 +12,7 @@ def main() -> None:
     """Write the table that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=["preflop", "handranks"])
-    parser.add_argument("--trials", type=int, default=4_000_000, help="a class and order")
+    parser.add_argument("--trials", type=int, default=4_000_000, help="per hand class and order")
     parser.add_argument("--seed", type=int, default=169)
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()

@@ -13,14 +13,16 @@ import functools
 import inspect
 import os
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from gpu_equity_client.api import AsyncApi
 from gpu_equity_client.client import Client
 from gpu_equity_client.errors import DeadlineError
 from gpu_equity_client.results import Progress
-from gpu_equity_client.transport import Cancellation, as_timeout, cancellation
+from gpu_equity_client.scalars import as_timeout
+from gpu_equity_client.transport import Cancellation, cancellation
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -41,18 +43,7 @@ def _constructor(
     return __init__
 
 
-def _awaitable(
-    method: Callable[Concatenate[Client, P], T],
-) -> Callable[Concatenate[AsyncClient, P], Coroutine[Any, Any, T]]:
-    @functools.wraps(method)
-    async def run(self: AsyncClient, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._run(functools.partial(method, self._client, *args), kwargs)
-
-    run.__qualname__ = f"AsyncClient.{method.__name__}"
-    return run
-
-
-class AsyncClient:
+class AsyncClient(AsyncApi):
     """``Client`` with awaitable methods, and the same options.
 
     Cancelling a task cancels its work on the server. A ``progress`` function runs on the event
@@ -63,20 +54,6 @@ class AsyncClient:
     _pools: dict[int, ThreadPoolExecutor]  # by process id: a fork copies no threads
 
     __init__ = _constructor(Client.__init__)
-
-    equity = _awaitable(Client.equity)
-    expand = _awaitable(Client.expand)
-    evaluate = _awaitable(Client.evaluate)
-    equity_batch = _awaitable(Client.equity_batch)
-    hand_equities = _awaitable(Client.hand_equities)
-    range_equities = _awaitable(Client.range_equities)
-    equity_matrix = _awaitable(Client.equity_matrix)
-    next_card_equities = _awaitable(Client.next_card_equities)
-    features = _awaitable(Client.features)
-    symbols = _awaitable(Client.symbols)
-    formula = _awaitable(Client.formula)
-    formula_average = _awaitable(Client.formula_average)
-    info = _awaitable(Client.info)
 
     async def close(self) -> None:
         """Close the connections, ending any call that is still running."""
@@ -96,7 +73,9 @@ class AsyncClient:
     def __getstate__(self) -> dict[str, object]:
         return {"_client": self._client, "_pools": {}}
 
-    async def _run(self, method: Callable[..., T], options: dict[str, Any]) -> T:
+    async def _run(
+        self, method: Callable[..., T], args: tuple[Any, ...], options: dict[str, Any]
+    ) -> T:
         loop = asyncio.get_running_loop()
         scope = Cancellation()
         timeout, began = as_timeout(options.get("timeout")), time.monotonic()
@@ -107,7 +86,7 @@ class AsyncClient:
             cancellation.set(scope)
             if timeout is not None:
                 options["timeout"] = max(began + timeout - time.monotonic(), 0)
-            return method(**options)
+            return method(self._client, *args, **options)
 
         pool = self._pools.get(os.getpid()) or self._pools.setdefault(
             os.getpid(), ThreadPoolExecutor(MAX_CALLS, "gpu-equity-client")

@@ -1,94 +1,77 @@
-"""Calls of any number of rows: cut into parts, sent ahead, and joined in the caller's numbering."""
+"""Joining the answers to the parts of a call, with rows numbered as the caller numbers them."""
 
 from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from google.protobuf.message import Message
 
-from gpu_equity_client.errors import EquityError, InvalidInputError
-from gpu_equity_client.results import EquityWarning
-from gpu_equity_client.transport import Call
-
-PART_BYTES = 8 << 20
-"""About the most that one part's request and answer weigh together."""
+from gpu_equity_client.errors import EquityError
+from gpu_equity_client.wire import codec
+from gpu_equity_client.wire.status import TextFinder, read_error
 
 _ROW = re.compile(r"\brow (\d+)\b")
 
 
-class Parts:
-    """The cutting of ``rows`` rows into parts of ``size``.
+class Joiner:
+    """Joins responses that arrive in the order of their rows.
 
-    ``rows`` is ``None`` for arguments of a shape that cannot be cut. They are sent whole, like
-    those that fit one part, and the engine says what it makes of them.
+    Arrays are concatenated, also inside a dict. A flag such as ``exact`` is true if it is true in
+    every part. Warnings and row errors are collected. Any other field is the same in every part.
     """
 
-    def __init__(self, rows: int | None, size: int) -> None:
-        self.size = max(size, 1)
-        self.rows = rows if rows is not None and rows > self.size else None
+    def __init__(self, rows: int | None) -> None:
+        """``rows`` is the total, or ``None`` if there is only one response."""
+        self._rows = rows
+        self.values: dict[str, Any] = {}
+        self.done = 0
+        """The rows received so far."""
 
-    def check(self, value: Any, name: str, ndim: int) -> None:
-        """Refuse an argument that has rows of its own, but too few or too many."""
-        if self.rows is not None and has_rows(value, ndim) and len(value) not in (1, self.rows):
-            raise InvalidInputError(f"{name} must have {self.rows} rows, not {len(value)}")
-
-    def cut(self, value: Any, rows: slice, ndim: int) -> Any:
-        """A part's share of an argument: its rows, or all of one that serves every row."""
-        whole = self.rows is None or not has_rows(value, ndim) or len(value) == 1
-        return value if whole else value[rows]
-
-    def send(
-        self, call: Call, method: str, request: Callable[[slice], Any]
-    ) -> Iterator[tuple[int, Any, Any]]:
-        """Yield each part's first row, request and response, in order."""
-        if self.rows is None:
-            message = request(slice(0, None))
-            yield 0, message, call.unary(method, message)
+    def add(self, response: Message, find_text: TextFinder) -> None:
+        """Take the next response."""
+        start, part = self.done, codec.read(response)
+        in_pieces = part.pop("total", None) is not None  # each piece repeats all the warnings
+        if "errors" in part:
+            errors = {}
+            for entry in part.pop("errors"):
+                error = renumber_error(read_error(entry.error, find_text), start)
+                errors.update({start + row: error for row in entry.rows})
+            self.values.setdefault("errors", {}).update(sorted(errors.items()))
+        if self._rows is None:
+            self.values |= part
             return
-        starts = range(0, self.rows, self.size)
-        requests = (request(slice(start, start + self.size)) for start in starts)
-        with closing(call.pipeline(method, requests)) as answers:  # type: ignore[type-var]
-            for start in starts:
-                with counting_from(start):
-                    message, response = next(answers)
-                yield start, message, response
+        if "warnings" in part and not in_pieces:
+            new = [
+                dataclasses.replace(warning, message=_renumber(warning.message, start))
+                for warning in part["warnings"]
+            ]
+            part["warnings"] = list(dict.fromkeys([*self.values.get("warnings", ()), *new]))
+        self.done += self._merge(self.values, part, self._rows)
 
-
-def has_rows(value: Any, ndim: int) -> bool:
-    """Whether an argument has an item a row: a list of texts, or an array of ``ndim`` axes."""
-    return isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim == ndim)
-
-
-def row_count(array: NDArray[Any], ndim: int) -> int | None:
-    """The rows of an array of ``ndim`` axes; ``None`` for any other."""
-    return len(array) if array.ndim == ndim else None
-
-
-@contextmanager
-def counting_from(start: int) -> Iterator[None]:
-    """Renumber the rows in an error about the part that begins at ``start``."""
-    try:
-        yield
-    except EquityError as error:
-        renumber_error(error, start)
-        raise
+    def _merge(self, whole: dict[str, Any], part: dict[str, Any], total: int) -> int:
+        """Returns the number of rows in the part."""
+        rows = 0
+        for name, value in part.items():
+            if isinstance(value, np.ndarray):
+                if name not in whole:
+                    whole[name] = np.zeros((total, *value.shape[1:]), value.dtype)
+                rows = len(value)
+                whole[name][self.done : self.done + rows] = value
+            elif isinstance(value, dict):
+                rows = self._merge(whole.setdefault(name, {}), value, total) or rows
+            else:
+                whole[name] = value and whole.get(name, True) if type(value) is bool else value
+        return rows
 
 
 def renumber_error(error: EquityError, start: int) -> EquityError:
-    """Change, in place, an error's row numbers from a part's to the caller's."""
+    """Add ``start`` to the row numbers in an error, in place."""
     error.cause = _renumber(error.cause, start)
     error.args = (error.cause,)
     return error
-
-
-def renumber_warning(warning: EquityWarning, start: int) -> EquityWarning:
-    """A warning with its row numbers changed from a part's to the caller's."""
-    return dataclasses.replace(warning, message=_renumber(warning.message, start))
 
 
 def _renumber(words: str, start: int) -> str:

@@ -6,12 +6,11 @@ off at any point can be sent again, to any server.
 
 from __future__ import annotations
 
-import numbers
 import random
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
@@ -23,16 +22,15 @@ from gpu_equity_client.errors import (
     DeadlineError,
     DeviceLostError,
     EquityError,
-    InvalidInputError,
     UnavailableError,
 )
 from gpu_equity_client.forks import inside_grpc
+from gpu_equity_client.scalars import as_timeout
 from gpu_equity_client.wire.status import TextFinder, read_status, text_finder, texts_in
 
 T = TypeVar("T")
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
-_FOREVER = 1e8  # three years; gRPC overflows on deadlines that are far enough away
 _JITTER = random.SystemRandom()  # unlike the default generator, it differs among forked workers
 
 
@@ -64,11 +62,9 @@ class Cancellation:
 cancellation: ContextVar[Cancellation | None] = ContextVar("cancellation", default=None)
 
 
-def as_timeout(timeout: float | None) -> float | None:
-    """Check a number of seconds."""
-    if timeout is not None and not (isinstance(timeout, numbers.Real) and float(timeout) >= 0):
-        raise InvalidInputError(f"timeout must be a number of seconds, not {timeout!r}")
-    return None if timeout is None else min(float(timeout), _FOREVER)
+def ended_early() -> UnavailableError:
+    """The error for a stream of responses that ended before the answer was complete."""
+    return UnavailableError("the server's answer ended early")
 
 
 class Transport:
@@ -128,30 +124,32 @@ class Call:
 
         return self._retry(attempt, request, find_text)
 
-    def pipeline(self, method: str, requests: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+    def pipeline(
+        self, method: str, requests: Iterable[Any]
+    ) -> Generator[tuple[Any, Any], None, None]:
         """Yield each request with its response, in order, keeping every server busy meanwhile."""
         window = 2 * len(self._transport.channels.addresses) + 1
-        flying: deque[tuple[Any, Link, Any]] = deque()
+        in_flight: deque[tuple[Any, Link, Any]] = deque()
         try:
             for request in requests:
-                flying.append((request, *self._launch(method, request)))
-                if len(flying) == window:
-                    yield self._land(method, *flying[0])
-                    flying.popleft()
-            while flying:
-                yield self._land(method, *flying[0])
-                flying.popleft()
+                in_flight.append((request, *self._begin(method, request)))
+                if len(in_flight) == window:
+                    yield self._finish(method, *in_flight[0])
+                    in_flight.popleft()
+            while in_flight:
+                yield self._finish(method, *in_flight[0])
+                in_flight.popleft()
         finally:
-            for _, _, future in flying:
+            for _, _, future in in_flight:
                 future.cancel()
 
-    def _launch(self, method: str, request: Any) -> tuple[Link, Any]:
+    def _begin(self, method: str, request: Any) -> tuple[Link, Any]:
         def attempt(link: Link, deadline: float | None) -> tuple[Link, Any]:
             return link, self._start(getattr(link.stub, method).future, request, deadline)
 
         return self._retry(attempt, request)
 
-    def _land(self, method: str, request: Any, link: Link, future: Any) -> tuple[Any, Any]:
+    def _finish(self, method: str, request: Any, link: Link, future: Any) -> tuple[Any, Any]:
         try:
             return request, future.result()
         except (grpc.RpcError, grpc.FutureCancelledError) as failure:
@@ -187,10 +185,10 @@ class Call:
                 if not _worth_retrying(latest):
                     raise latest
                 link.rest()
-                # A server's own reason says more than the silence that may follow it.
+                # Prefer a server's own error to a later failure to connect.
                 if error is None or isinstance(error, UnavailableError):
                     error = latest
-            if link.closed:  # for a fork, which costs no retry; or for good, which ``in_turn`` says
+            if link.closed:  # by a fork (which uses no retry), or by close() (``in_turn`` raises)
                 continue
             assert error is not None
             pause = min(_FIRST_PAUSE * 2 ** min(rounds, 16), _LONGEST_PAUSE)

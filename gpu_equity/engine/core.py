@@ -26,9 +26,9 @@ class Core:
     limits: Limits
     expander: Expander
     warnings: list[EquityWarning]
-    """Those that go with every result."""
+    """The warnings that go with every result."""
     trials: int = 0
-    """Sampled so far, for metrics."""
+    """The trials sampled so far, for metrics."""
 
     @property
     def reference(self) -> bool:

@@ -33,6 +33,7 @@ class Allowance(float, Enum):
     NEXT_CARD = 7.5e6
     TABLE = 3e7
     HEADS_UP_HANDS = 1e9
+    FORMULA_AVERAGE = 2e9
 
 
 def exact_budget(core: Core, method: str, sampling_cost: float, allowance: float) -> float:

@@ -26,13 +26,13 @@ from gpu_equity_client.errors import (
     InvalidInputError,
     LimitError,
 )
-from gpu_equity_client.v1 import service_pb2
+from gpu_equity_client.wire.rpcs import CONTRACT
 from gpu_equity_client.wire.status import DETAILS_KEY, status_code, write_status
 
-CONTRACT = service_pb2.DESCRIPTOR.services_by_name["EquityService"]
+__all__ = ["CONTRACT", "Handlers"]
 
 _EARLY_SECONDS = 0.05
-"""A caller gives up at its own deadline, which the server's copy trails by the time in transit."""
+"""A cancellation this close to the deadline counts as the deadline, which the caller saw first."""
 
 
 class Handlers:
@@ -65,7 +65,7 @@ class Handlers:
         return grpc.stream_stream_rpc_method_handler(refuse)
 
     def _handler(self, method: MethodDescriptor) -> grpc.RpcMethodHandler[Any, Any]:
-        answer = getattr(self._service, method.name)
+        answer = self._service.answers[method.name]
         parse = functools.partial(_parse, GetMessageClass(method.input_type))
 
         def start(requests: Iterator[bytes]) -> Any:
@@ -111,7 +111,7 @@ class Handlers:
             self._gate.admit(ticket)
             responses = start(requests)
             while True:
-                with ticket.control:  # never across a yield: gRPC may not come back
+                with ticket.control:  # not held across a yield, since gRPC may never resume us
                     ticket.control.check()
                     response = next(responses, None)
                 if response is None:

@@ -1,4 +1,4 @@
-"""EquityService: each call of the contract, as a call of the engine."""
+"""EquityService: each RPC, as a call of the engine's method of the same name."""
 
 from __future__ import annotations
 
@@ -6,50 +6,62 @@ import contextvars
 import dataclasses
 import threading
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from google.protobuf.message import Message
+import numpy as np
 
-from gpu_equity.server.arguments import RangeTable, keywords
+from gpu_equity.limits import Limits
 from gpu_equity_client.errors import InvalidInputError
-from gpu_equity_client.results import EquityResult, Progress
-from gpu_equity_client.v1 import rows_pb2 as rows
-from gpu_equity_client.v1 import service_pb2
-from gpu_equity_client.v1 import tables_pb2 as tables
-from gpu_equity_client.wire import results as wire
-from gpu_equity_client.wire.arrays import pack
+from gpu_equity_client.results import Progress
+from gpu_equity_client.v1 import rows_pb2
+from gpu_equity_client.wire import codec
+from gpu_equity_client.wire.arrays import view
+from gpu_equity_client.wire.rpcs import RPCS, Rpc, message_types
 
 if TYPE_CHECKING:
     from gpu_equity import Engine
 
 _PROGRESS_SECONDS = 0.05
-"""The least time between two reports on a stream."""
+"""The least time between two progress messages on a stream."""
 
 
 class Service:
-    """The methods bear the contract's names. They know nothing of gRPC."""
+    """Turns request messages into response messages. ``Handlers`` connects it to gRPC."""
 
     def __init__(self, engine: Engine, server_limits: Mapping[str, int]) -> None:
         self._engine = engine
         self._server_limits = server_limits
+        self.answers: dict[str, Callable[[Any], Any]] = {}
+        """The function that answers each RPC, by the RPC's name."""
+        for rpc in RPCS.values():
+            self.answers[rpc.name] = partial(self._pieces if rpc.in_pieces else self._unary, rpc)
+            self.answers[f"Stream{rpc.name}"] = partial(self._with_progress, rpc)
+        self.answers["EquityBatch"] = lambda one: self._batch(one, RangeTable(engine.limits))
+        self.answers["StreamEquityBatch"] = self._batches
+        self.answers["Info"] = self._info
 
-    def Equity(self, request: tables.EquityRequest) -> tables.EquityResponse:
-        return wire.write_equity(self._engine.equity(**_read(request, ranges=[])))
+    def _result(self, rpc: Rpc, request: Any, **more: Any) -> Any:
+        return getattr(self._engine, rpc.call)(**rpc.read_request(request), **more)
 
-    def StreamEquity(
-        self, request: tables.StreamEquityRequest
-    ) -> Iterator[tables.StreamEquityResponse]:
-        arguments = _read(request.request, ranges=[])
+    def _unary(self, rpc: Rpc, request: Any) -> Any:
+        return rpc.write_response(self._result(rpc, request))
+
+    def _pieces(self, rpc: Rpc, request: Any) -> Iterator[Any]:
+        yield from rpc.write_pieces(self._result(rpc, request))
+
+    def _with_progress(self, rpc: Rpc, message: Any) -> Iterator[Any]:
+        update = message_types(f"Stream{rpc.name}")[1]
         # The engine reports through a callback, so it needs a thread other than the one that
         # yields. Only the latest report is kept: a slow reader never holds up the work.
         latest: deque[Progress] = deque(maxlen=1)
-        answer: Future[EquityResult] = Future()
+        answer: Future[Any] = Future()
 
         def work() -> None:
             try:
-                answer.set_result(self._engine.equity(**arguments, progress=latest.append))
+                answer.set_result(self._result(rpc, message.request, progress=latest.append))
             except BaseException as error:
                 answer.set_exception(error)
 
@@ -59,80 +71,50 @@ class Service:
             while worker.is_alive() or latest:
                 worker.join(_PROGRESS_SECONDS)
                 if latest:
-                    yield tables.StreamEquityResponse(progress=wire.write_progress(latest.pop()))
+                    yield codec.write(update(), {"progress": latest.pop()})
         finally:
-            worker.join()  # the call keeps its place until its work has stopped
-        yield tables.StreamEquityResponse(result=wire.write_equity(answer.result()))
+            worker.join()  # the call counts as running until its work has stopped
+        yield update(result=rpc.write_response(answer.result()))
 
-    def Expand(self, request: tables.ExpandRequest) -> Iterator[tables.ExpandResponse]:
-        arguments = _read(request, range="")
-        yield from wire.write_expansion(self._engine.expand(arguments.pop("range"), **arguments))
-
-    def HandEquities(
-        self, request: tables.HandEquitiesRequest
-    ) -> Iterator[tables.HandEquitiesResponse]:
-        yield from wire.write_hand_equities(self._engine.hand_equities(**_read(request, ranges=[])))
-
-    def NextCardEquities(
-        self, request: tables.NextCardEquitiesRequest
-    ) -> tables.NextCardEquitiesResponse:
-        return wire.write_next_cards(self._engine.next_card_equities(**_read(request, ranges=[])))
-
-    def EquityMatrix(
-        self, request: tables.EquityMatrixRequest
-    ) -> Iterator[tables.EquityMatrixResponse]:
-        yield from wire.write_matrix(self._engine.equity_matrix(request.board))
-
-    def FormulaAverage(
-        self, request: tables.FormulaAverageRequest
-    ) -> tables.FormulaAverageResponse:
-        arguments = _read(request, expression="", range="")
-        return wire.write_average(self._engine.formula_average(**arguments))
-
-    def Evaluate(self, request: rows.EvaluateRequest) -> rows.EvaluateResponse:
-        return wire.write_evaluation(self._engine.evaluate(**_read(request, hole="")))
-
-    def EquityBatch(self, request: rows.EquityBatchRequest) -> rows.EquityBatchResponse:
-        return self._batch(request, RangeTable(self._engine.limits))
-
-    def StreamEquityBatch(
-        self, requests: Iterator[rows.StreamEquityBatchRequest]
-    ) -> Iterator[rows.StreamEquityBatchResponse]:
+    def _batches(self, messages: Iterator[Any]) -> Iterator[Any]:
         table = RangeTable(self._engine.limits)
-        for message in requests:
-            yield rows.StreamEquityBatchResponse(result=self._batch(message.request, table))
+        for message in messages:
+            yield rows_pb2.StreamEquityBatchResponse(result=self._batch(message.request, table))
 
-    def RangeEquities(self, request: rows.RangeEquitiesRequest) -> rows.RangeEquitiesResponse:
-        arguments = _read(request, weights=[], boards="")
-        return rows.RangeEquitiesResponse(equity=pack(self._engine.range_equities(**arguments)))
-
-    def Features(self, request: rows.FeaturesRequest) -> rows.FeaturesResponse:
-        return wire.write_features(self._engine.features(**_read(request, hole="")))
-
-    def Symbols(self, request: rows.SymbolsRequest) -> rows.SymbolsResponse:
-        values = self._engine.symbols(**_read(request, hole="", board="", names=[]))
-        return rows.SymbolsResponse(values={name: pack(array) for name, array in values.items()})
-
-    def Formula(self, request: rows.FormulaRequest) -> rows.FormulaResponse:
-        values = self._engine.formula(**_read(request, expression="", hole=""))
-        return rows.FormulaResponse(values=pack(values))
-
-    def Info(self, request: service_pb2.InfoRequest) -> service_pb2.InfoResponse:
-        info = self._engine.info()
-        limits = {**info.limits, **self._server_limits}
-        return wire.write_info(dataclasses.replace(info, limits=limits))
-
-    def _batch(
-        self, request: rows.EquityBatchRequest, table: RangeTable
-    ) -> rows.EquityBatchResponse:
-        arguments = _read(request)
+    def _batch(self, request: rows_pb2.EquityBatchRequest, table: RangeTable) -> Any:
+        if request.WhichOneof("seats") is None:
+            raise InvalidInputError("a batch must set hands or ranges")
+        rpc = RPCS["equity_batch"]
+        arguments = rpc.read_request(request)
         if "ranges" in arguments:
             arguments["hands"] = table.rows(arguments.pop("ranges"))
-        if "hands" not in arguments:
-            raise InvalidInputError("a batch must set hands or ranges")
-        return wire.write_batch(self._engine.equity_batch(**arguments))
+        return rpc.write_response(self._engine.equity_batch(**arguments))
+
+    def _info(self, request: Any) -> Any:
+        info = self._engine.info()
+        limits = {**info.limits, **self._server_limits}
+        return RPCS["info"].write_response(dataclasses.replace(info, limits=limits))
 
 
-def _read(request: Message, **empty: object) -> dict[str, Any]:
-    """A request's arguments. ``empty`` stands in for required ones that proto3 leaves unsent."""
-    return empty | keywords(request)
+class RangeTable:
+    """The range texts of a batch, or of a stream of batches."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._texts: list[str] = []
+        self._bytes = 0
+
+    def rows(self, message: rows_pb2.RangeRows) -> list[list[str]]:
+        """Add a message's texts, and return its rows as strings."""
+        self._bytes += sum(len(text) + 64 for text in message.texts)
+        indices = view(message.indices, "indices")
+        if indices.ndim != 2 or not indices.shape[1] or indices.dtype.kind not in "iu":
+            raise InvalidInputError("indices must be integers of shape [N, P]")
+        self._limits.require("max_rows", len(indices), "rows")
+        needed = self._bytes + 48 * indices.size + 128 * len(indices)  # as Python's lists
+        self._limits.require("host_memory", needed, "bytes for its range texts")
+        texts = self._texts
+        texts += message.texts
+        if indices.size and not 0 <= np.min(indices) <= np.max(indices) < len(texts):
+            raise InvalidInputError(f"indices must be below {len(texts)}, the number of texts sent")
+        return [[texts[index] for index in row] for row in indices.tolist()]

@@ -1,4 +1,4 @@
-"""Checks of what callers pass."""
+"""The checks of a request that depend on the formula language or on Hold'em."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from gpu_equity.symbols.vocabulary import MAX_OPPONENTS, OPPONENTS, Vocabulary, 
 from gpu_equity_client.blocks import first_where
 from gpu_equity_client.cards import UNKNOWN
 from gpu_equity_client.errors import CardError, InvalidInputError
-from gpu_equity_client.inputs import ArrayInput, as_array, as_integer
+from gpu_equity_client.inputs import as_integer
 
 
 @dataclass(frozen=True)
@@ -39,23 +39,13 @@ class Context:
 
 
 def read_context(
-    rows: int | None,
-    opponents: ArrayInput,
-    formulas: str | None,
-    variables: Mapping[str, ArrayInput] | None,
-    trials: int | None,
+    opponents: Column, formulas: str | None, variables: Mapping[str, Column], trials: int | None
 ) -> Context:
-    """Check the arguments that all calls share. With no ``rows``, only scalars will do."""
-    if not isinstance(formulas, str | None):
-        kind = type(formulas).__name__
-        raise InvalidInputError(f"formulas must be the text of a formula file, not {kind}")
-    if not isinstance(variables, Mapping | None):
-        kind = type(variables).__name__
-        raise InvalidInputError(f"variables must map names to numbers or arrays, not {kind}")
+    """Parse the formula file, and check the variables' names and values."""
     file = read_file(formulas or "")
-    columns = {OPPONENTS: _opponents(opponents, rows)}
-    for name, value in (variables or {}).items():
-        if not isinstance(name, str) or not NAME.fullmatch(name):
+    columns = {OPPONENTS: _opponents(opponents)}
+    for name, value in variables.items():
+        if not NAME.fullmatch(name):
             raise InvalidInputError(
                 f"{shorten(repr(name))} cannot name a variable: "
                 "a name has letters, digits, _ and $, and starts with no digit"
@@ -66,7 +56,7 @@ def read_context(
                 f"the variable {shorten(name)!r} has the name of a symbol or a formula"
                 + option.get(name, "")
             )
-        columns[name] = _variable(value, f"the variable {shorten(name)!r}", rows)
+        columns[name] = _finite(value, f"the variable {shorten(name)!r}")
     if trials is None:
         trials = int(file.settings.get("nit", DEFAULT_TRIALS))
     return Context(Vocabulary(file, columns, as_integer(trials, "trials", 1)), columns)
@@ -74,8 +64,6 @@ def read_context(
 
 def read_expression(expression: str) -> Formula:
     """Parse a caller's expression."""
-    if not isinstance(expression, str):
-        raise InvalidInputError(f"a formula must be text, not {type(expression).__name__}")
     check_length(expression)
     return parse(Source(expression))
 
@@ -88,7 +76,7 @@ def padded(board: Cards) -> Cards:
 
 
 def check_rows(hole: Cards, board: Cards, first: int) -> Column:
-    """Refuse the first row that is no Hold'em situation. Return the boards' sizes."""
+    """Refuse the first row that is not a valid Hold'em situation. Return the boards' sizes."""
     cards = np.concatenate([hole, board], axis=1)
     dealt = cards != UNKNOWN
     sizes: Column = dealt[:, 2:].sum(axis=1)
@@ -108,25 +96,22 @@ def check_rows(hole: Cards, board: Cards, first: int) -> Column:
     raise CardError(f"the board of {row} must have 0, 3, 4 or 5 cards, not {sizes[at]}")
 
 
-def _variable(value: ArrayInput, name: str, rows: int | None) -> Column:
-    column = as_array(value, name)
-    if column.ndim and column.shape != (rows,):
-        allowed = "one number" if rows is None else f"one number, or have shape [{rows}]"
-        raise InvalidInputError(f"{name} must be {allowed}, not shape {list(column.shape)}")
+def _finite(column: Column, name: str) -> Column:
     if column.dtype.kind == "f":
         _require(lambda values: np.abs(values) <= np.finfo(np.float64).max, column, name, "finite")
     return column
 
 
-def _opponents(value: ArrayInput, rows: int | None) -> Column:
+def _opponents(column: Column) -> Column:
     def fits(counts: Column) -> Column:
         inside: Column = (counts >= 1) & (counts <= MAX_OPPONENTS)
         if counts.dtype.kind in "bf":
             inside &= (counts.dtype.kind == "f") & (counts % 1 == 0)
         return inside
 
-    column = _variable(value, "opponents", rows)
-    _require(fits, column, "opponents", f"a whole number from 1 to {MAX_OPPONENTS}")
+    _require(
+        fits, _finite(column, "opponents"), "opponents", f"a whole number from 1 to {MAX_OPPONENTS}"
+    )
     return column
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from gpu_equity.symbols.arguments import Context, padded, read_context, read_exp
 from gpu_equity.symbols.deals import Block, Deals
 from gpu_equity.symbols.launches import tally_cost
 from gpu_equity.symbols.program import Program, link
-from gpu_equity.symbols.services import Services
+from gpu_equity.symbols.resources import Resources
 from gpu_equity.symbols.situations import HOLDEM, Situations
 from gpu_equity.symbols.tallies import Tallies, showdown_cost
 from gpu_equity.symbols.vocabulary import OPPONENTS
@@ -24,65 +24,51 @@ from gpu_equity_client.errors import (
     ImpossibleDealError,
     InvalidInputError,
 )
-from gpu_equity_client.inputs import CardsInput, OrderingInput, RangeInput, as_integer, as_seed
+from gpu_equity_client.requests.tables import FormulaAverageRequest
 from gpu_equity_client.results import EquityWarning, FormulaAverage
 
 STREETS = {"preflop": 0, "flop": 3, "turn": 4, "river": 5}
 
-_CHEAP_SECONDS = 2.0
-"""By default, enumerate what takes about this long, and sample for about as long."""
+_DEFAULT_SECONDS = 2.0
+"""Without ``trials``, sample for about this long, within ``_DEFAULT_SITUATIONS``."""
 _DEFAULT_SITUATIONS = (1_000, 1_000_000)
 
 
-def formula_average(
-    services: Services,
-    expression: str,
-    range: RangeInput,
-    *,
-    board: CardsInput | None = "",
-    dead: CardsInput | None = "",
-    street: str | None = None,
-    syntax: str = "auto",
-    ordering: OrderingInput = None,
-    opponents: int = 1,
-    formulas: str | None = None,
-    variables: Mapping[str, float] | None = None,
-    method: str = "auto",
-    trials: int | None = None,
-    seed: int | None = None,
-) -> FormulaAverage:
+def range_average(resources: Resources, request: FormulaAverageRequest) -> FormulaAverage:
     """The mean of an expression over a range, with the board dealt on to ``street``.
 
     ``trials`` counts sampled situations. Each one's ``prwin`` has the file's ``nit`` trials.
     """
-    if method not in ("auto", "exact", "sample"):
-        raise InvalidInputError(f"method must be auto, exact or sample, not {method!r}")
-    if trials is not None:
-        trials = as_integer(trials, "trials", 2)
-    seed = as_seed(seed)
-    context = read_context(None, opponents, formulas, variables, None)
-    program = link([read_expression(expression)], context.vocabulary)
-    known, gone = read_cards(board, HOLDEM, "board"), read_cards(dead, HOLDEM, "dead")
-    size = _board_size(known, gone, street)
-    combos = services.expander.expand(
-        range, game=HOLDEM, syntax=syntax, board=known, dead=gone, ordering=ordering
+    method, trials, seed = request.method, request.trials, request.seed
+    context = read_context(request.opponents, request.formulas, request.variables, None)
+    program = link([read_expression(request.expression)], context.vocabulary)
+    known = read_cards(request.board, HOLDEM, "board")
+    gone = read_cards(request.dead, HOLDEM, "dead")
+    size = _board_size(known, gone, request.street)
+    combos = resources.expander.expand(
+        request.range,
+        game=HOLDEM,
+        syntax=request.syntax,
+        board=known,
+        dead=gone,
+        ordering=request.ordering,
     )
     weights = np.ones(len(combos.masks)) if combos.weights is None else combos.weights
     deals = Deals(program.names, combos.masks, weights, known, gone, size)
 
     exact_seconds = deals.count * _row_cost(program, context, size, None)
     row_seconds = _row_cost(program, context, size, context.vocabulary.trials)
-    trials = trials or int(np.clip(_CHEAP_SECONDS / row_seconds, *_DEFAULT_SITUATIONS))
-    cheap = exact_seconds <= max(_CHEAP_SECONDS, trials * row_seconds)
-    foreseeable = not (None in program.tasks and context.vocabulary.counts_opponents)
-    exact = method == "exact" or (method == "auto" and cheap and foreseeable)
+    trials = trials or int(np.clip(_DEFAULT_SECONDS / row_seconds, *_DEFAULT_SITUATIONS))
+    cost_is_known = not (None in program.tasks and context.vocabulary.counts_opponents)
+    budget = resources.exact_budget(method, trials * row_seconds)
+    exact = (exact_seconds if cost_is_known else math.inf) <= budget
     if exact:
-        services.limits.require("max_exact_work", exact_seconds, "seconds of CPU")
-        tallies, blocks = Tallies(services, None, seed), deals.every(runner.block_rows(program))
+        resources.limits.require("max_exact_work", exact_seconds, "seconds of CPU")
+        tallies, blocks = Tallies(resources, None, seed), deals.every(runner.block_rows(program))
     else:
         each = context.vocabulary.trials if None in program.tasks and not context.heads_up else 1
-        services.limits.require("max_trials", trials * each, "trials")
-        tallies = Tallies(services, each, seed)
+        resources.limits.require("max_trials", trials * each, "trials")
+        tallies = Tallies(resources, each, seed)
         blocks = deals.sample(trials, seed, runner.block_rows(program))
 
     mean, variance, rows = _moments(program, context, tallies, blocks)
@@ -92,7 +78,7 @@ def formula_average(
     warnings = list(combos.warnings)
     if tallies.sampled:
         message = (
-            f"prwin, prtie and prlos were sampled with {tallies.trials:,} trials a situation; "
+            f"prwin, prtie and prlos were sampled with {tallies.trials:,} trials per situation; "
             "the standard error leaves out any bias of a formula that is not linear in them"
         )
         warnings.append(EquityWarning("sampled_symbols", message))
@@ -114,7 +100,7 @@ def _board_size(board: tuple[int, ...], dead: tuple[int, ...], street: str | Non
         size = len(board)
         if size not in STREETS.values():
             raise CardError(f"the board must have 0, 3, 4 or 5 cards, not {size}; or give a street")
-    elif not isinstance(street, str) or street.lower().replace("-", "") not in STREETS:
+    elif street.lower().replace("-", "") not in STREETS:
         raise InvalidInputError(f"street must be one of {', '.join(STREETS)}, not {street!r}")
     elif (size := STREETS[street.lower().replace("-", "")]) < len(board):
         raise InvalidInputError(f"a board of {len(board)} cards is past the street {street!r}")
@@ -124,7 +110,7 @@ def _board_size(board: tuple[int, ...], dead: tuple[int, ...], street: str | Non
 
 
 def _row_cost(program: Program, context: Context, size: int, trials: int | None) -> float:
-    """Estimated seconds a situation. What ``f$P`` will give is unknown, and counts as 2."""
+    """Estimated seconds per situation. If ``f$P`` sets the opponents, 2 are assumed."""
     opponents = 2 if context.vocabulary.counts_opponents else int(context.variables[OPPONENTS])
     return runner.cost(program, 1) + sum(
         showdown_cost(size, opponents, trials) if task is None else tally_cost(task, size)
@@ -135,7 +121,7 @@ def _row_cost(program: Program, context: Context, size: int, trials: int | None)
 def _moments(
     program: Program, context: Context, tallies: Tallies, blocks: Iterator[Block]
 ) -> tuple[float, float, int]:
-    """The weighted mean and variance, and the rows. Sums are about the first value, not 0."""
+    """The weighted mean and variance, and the row count. Sums are centred on the first value."""
     origin = total = first = second = np.float64(0)
     rows = 0
     for hole, board, weights in blocks:

@@ -2,99 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpu_equity.cards import situation_rows
 from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols import runner
 from gpu_equity.symbols.arguments import check_rows, padded, read_context, read_expression
 from gpu_equity.symbols.launches import tally_cost
 from gpu_equity.symbols.parser import MAX_STEPS, NAME, Formula, shorten
 from gpu_equity.symbols.program import link
-from gpu_equity.symbols.services import Services
+from gpu_equity.symbols.resources import Resources
 from gpu_equity.symbols.situations import HOLDEM, Situations
 from gpu_equity.symbols.tallies import Tallies
 from gpu_equity_client.blocks import chunks
-from gpu_equity_client.errors import FormulaError, InvalidInputError, LimitError
-from gpu_equity_client.inputs import ArrayInput, CardsInput, as_integer, as_seed
+from gpu_equity_client.errors import FormulaError, LimitError
+from gpu_equity_client.requests.rows import (
+    Floats,
+    FormulaRequest,
+    FormulaScopeRequest,
+    SymbolsRequest,
+)
 
 
-def symbols(
-    services: Services,
-    hole: CardsInput,
-    board: CardsInput | None,
-    names: Sequence[str],
-    *,
-    opponents: int | ArrayInput = 1,
-    formulas: str | None = None,
-    variables: Mapping[str, float | ArrayInput] | None = None,
-    trials: int | None = None,
-    seed: int | None = None,
-    first_row: int = 0,
-) -> dict[str, NDArray[np.float64]]:
-    """The value [N] of each name: a symbol, a constant, a variable or an ``f$`` formula."""
-    wanted = _read_names(names)
-    columns = _evaluate(
-        services, wanted, hole, board, opponents, formulas, variables, trials, seed, first_row
-    )
-    return dict(zip(wanted, columns, strict=True))
-
-
-def formula(
-    services: Services,
-    expression: str,
-    hole: CardsInput,
-    board: CardsInput | None = "",
-    *,
-    opponents: int | ArrayInput = 1,
-    formulas: str | None = None,
-    variables: Mapping[str, float | ArrayInput] | None = None,
-    trials: int | None = None,
-    seed: int | None = None,
-    first_row: int = 0,
-) -> NDArray[np.float64]:
-    """The value [N] of an expression."""
-    wanted = [read_expression(expression)]
-    return _evaluate(
-        services, wanted, hole, board, opponents, formulas, variables, trials, seed, first_row
-    )[0]
-
-
-def _read_names(names: Sequence[str]) -> list[str]:
-    if isinstance(names, bytes) or not isinstance(names, Iterable):
-        raise InvalidInputError(f"names must be a list of symbols, not {type(names).__name__}")
-    listed = [names] if isinstance(names, str) else list(names)
-    if len(listed) > MAX_STEPS:
+def symbol_values(resources: Resources, request: SymbolsRequest) -> dict[str, Floats]:
+    """The values [N] of each name: a symbol, a constant, a variable or an ``f$`` formula."""
+    if len(request.names) > MAX_STEPS:
         raise LimitError(f"a call may ask for {MAX_STEPS:,} names at most", limit="formula_size")
-    for name in listed:
-        if not isinstance(name, str) or not NAME.fullmatch(name):
+    for name in request.names:
+        if not NAME.fullmatch(name):
             raise FormulaError(f"unknown symbol {shorten(repr(name))}, which is not a name")
-    return list(dict.fromkeys(map(str, listed)))
+    return dict(zip(request.names, _evaluate(resources, request, request.names), strict=True))
+
+
+def formula_values(resources: Resources, request: FormulaRequest) -> Floats:
+    """The values [N] of an expression."""
+    return _evaluate(resources, request, [read_expression(request.expression)])[0]
 
 
 def _evaluate(
-    services: Services,
-    wanted: Sequence[str | Formula],
-    hole: CardsInput,
-    board: CardsInput | None,
-    opponents: int | ArrayInput,
-    formulas: str | None,
-    variables: Mapping[str, float | ArrayInput] | None,
-    trials: int | None,
-    seed: int | None,
-    first_row: int,
-) -> list[NDArray[np.float64]]:
-    limits = services.limits
-    holes, boards = situation_rows(hole, board, HOLDEM)
+    resources: Resources, request: FormulaScopeRequest[Any], wanted: Sequence[str | Formula]
+) -> list[Floats]:
+    limits = resources.limits
+    holes, boards = request.situations(HOLDEM.name, HOLDEM.hole)
     count = len(holes)
     limits.require("max_rows", count, "rows")
     limits.require("host_memory", 8 * count * len(wanted), "bytes")
-    context = read_context(count, opponents, formulas, variables, trials)
-    first_row = as_integer(first_row, "first_row", 0, 2**62)
-    tallies = Tallies(services, context.vocabulary.trials, as_seed(seed), first_row)
+    context = read_context(request.opponents, request.formulas, request.variables, request.trials)
+    tallies = Tallies(resources, context.vocabulary.trials, request.seed, request.first_row)
     program = link(wanted, context.vocabulary)
 
     by_size = np.zeros(6, np.int64)

@@ -17,8 +17,8 @@ from gpu_equity.cards import cards_of, masks_of, subsets
 from gpu_equity.kernels.specs.symbols import ROYAL_FLUSH, Task
 from gpu_equity.symbols.classes import EXAMPLES, NAMES, canonical, classes_of
 from gpu_equity.symbols.preflop import ORDERS
-from gpu_equity.symbols.services import Services
 from gpu_equity.symbols.tallies import RON_ENDINGS
+from gpu_equity_client.api import Api
 from gpu_equity_client.cards import UNKNOWN
 from gpu_equity_client.encodings import combos
 from gpu_equity_client.results import BatchResult
@@ -59,7 +59,7 @@ def count_endings(ranks: Sequence[int] = range(13)) -> tuple[NDArray[np.int64], 
     return (members @ run.T).astype(np.int64) // sizes, (members @ ron.T).astype(np.int64) // sizes
 
 
-def preflop_tallies(services: Services) -> str:
+def preflop_tallies(api: Api) -> str:
     """The text of preflop.json. It takes about a minute."""
     hole, board = masks_of(EXAMPLES), np.zeros(169, np.uint64)
     tables: dict[Task, NDArray[np.integer]] = {
@@ -70,7 +70,7 @@ def preflop_tallies(services: Services) -> str:
         # Two cards block at most two suits, so the best ending is always a royal flush.
         best = np.full(169, ROYAL_FLUSH), counts[:, _NUTS - 1]
         tables[task], tables[nuts] = np.column_stack([counts[:, :_NUTS], *best]), counts[:, _NUTS:]
-    result = _against_random(services, 1, "exact", None, 0)
+    result = _against_random(api, 1, "exact", None, 0)
     lose, tie = 1 - result.win[:, 0] - result.tie[:, 0], result.tie[:, 0]
     tables[Task.HEADS_UP] = np.rint(np.column_stack([lose, tie]) * RON_ENDINGS[0]).astype(np.int64)
     rows = [
@@ -79,21 +79,21 @@ def preflop_tallies(services: Services) -> str:
     return _document({}, rows)
 
 
-def win_chances(services: Services, trials: int, seed: int) -> str:
+def win_chances(api: Api, trials: int, seed: int) -> str:
     """The text of handranks.json: every class's ``prwin`` against 1 to 9 opponents."""
     columns = [
-        _against_random(services, opponents, "auto", trials, seed).win[:, 0]
+        _against_random(api, opponents, "auto", trials, seed).win[:, 0]
         for opponents in range(1, ORDERS + 1)
     ]
     return _document({"trials": trials, "seed": seed}, np.round(columns, 8).T.tolist())
 
 
 def _against_random(
-    services: Services, opponents: int, method: str, trials: int | None, seed: int
+    api: Api, opponents: int, method: str, trials: int | None, seed: int
 ) -> BatchResult:
     hands = np.full((169, 1 + opponents, 2), UNKNOWN, np.uint8)
     hands[:, 0] = EXAMPLES
-    result = services.equity_batch(
+    result = api.equity_batch(
         hands, "", method=method, trials=trials, seed=seed, first_row=169 * opponents
     )
     if result.errors:
@@ -102,7 +102,7 @@ def _against_random(
 
 
 def _document(header: Mapping[str, int], rows: Sequence[Any]) -> str:
-    """JSON with one line a class."""
+    """JSON with one line per class."""
     fields = "".join(f'"{key}": {value}, ' for key, value in header.items())
     lines = ",\n".join(
         f'"{name}": {json.dumps(row, separators=(",", ":"))}'

@@ -25,9 +25,9 @@ _MICROSECONDS = {
 }
 """About what a row costs one CPU core on the flop, the turn and the river."""
 _WORTH_MERGING = 20e-6
-"""From this cost a row, it pays to look for rows that differ only in suits."""
+"""From this cost per row, it pays to look for rows that differ only in suits."""
 _WORTH_SPREADING = 100e-6
-"""From this cost a row, it gets a whole team, so that a few rows still keep every lane busy."""
+"""From this cost per row, each row is spread over all lanes, so that few rows keep them busy."""
 
 
 def tally_cost(task: Task, board_size: int) -> float:

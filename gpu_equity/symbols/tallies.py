@@ -1,4 +1,4 @@
-"""The dear symbols: tallies over the unseen cards, and showdowns against random hands."""
+"""Symbols that are expensive to compute: counts over the unseen cards, and showdowns."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols import preflop
 from gpu_equity.symbols.launches import launch_tallies, tally_cost
 from gpu_equity.symbols.operators import Column
-from gpu_equity.symbols.services import Services
+from gpu_equity.symbols.resources import Resources
 from gpu_equity.symbols.situations import Situations
 from gpu_equity_client.cards import UNKNOWN
 
@@ -22,7 +22,7 @@ RUN_ENDINGS = np.array([comb(50 - size, 5 - size) for size in range(6)])
 """The ways to finish a board, by its size."""
 RON_ENDINGS = RUN_ENDINGS * comb(45, 2)
 
-_SECONDS_A_HAND = 5e-9
+_SECONDS_PER_HAND = 5e-9
 
 
 def showdown_cost(board_size: int, opponents: int, trials: int | None) -> float:
@@ -31,16 +31,16 @@ def showdown_cost(board_size: int, opponents: int, trials: int | None) -> float:
         return tally_cost(Task.HEADS_UP, board_size)
     holdings = (comb(45 - 2 * seat, 2) for seat in range(opponents))
     deals = trials or int(RUN_ENDINGS[board_size]) * prod(holdings)
-    return deals * (1 + opponents) * _SECONDS_A_HAND
+    return deals * (1 + opponents) * _SECONDS_PER_HAND
 
 
 @dataclass
 class Tallies:
-    """Makes the tallies of one call."""
+    """Computes the counts and showdowns of one call."""
 
-    services: Services
+    resources: Resources
     trials: int | None
-    """For each row's showdowns with several opponents. ``None`` enumerates them."""
+    """Trials per row against several opponents. ``None`` asks for exact results."""
     seed: int
     first_row: int = 0
     sampled: bool = False
@@ -57,7 +57,7 @@ class Tallies:
                 counts[chosen] = preflop.tallies(task)[situations.classes[some]]
             else:
                 hole, board = masks_of(situations.hole[some]), masks_of(situations.board[some])
-                counts[chosen] = launch_tallies(self.services, task, hole, board)
+                counts[chosen] = launch_tallies(self.resources.runner, task, hole, board)
         return counts
 
     def showdowns(self, situations: Situations, rows: Column, opponents: Column) -> Column:
@@ -79,14 +79,9 @@ class Tallies:
     def _multiway(self, situations: Situations, rows: Column, opponents: int) -> Column:
         hands = np.full((len(rows), 1 + opponents, 2), UNKNOWN, np.uint8)
         hands[:, 0] = situations.hole[rows]
-        result = self.services.equity_batch(
-            hands,
-            situations.board[rows],
-            method="auto" if self.trials else "exact",
-            trials=self.trials,
-            seed=self.seed,
-            first_row=self.first_row + situations.numbers[rows],
-        )
+        numbers = np.uint64(self.first_row) + situations.numbers[rows].astype(np.uint64)
+        boards = situations.board[rows]
+        result = self.resources.equities(hands, boards, numbers, self.trials, self.seed)
         if result.errors:
             raise result.errors[min(result.errors)]
         self.sampled |= not result.exact.all()

@@ -9,7 +9,7 @@ from gpu_equity import RangeError
 from gpu_equity.backends.numpy.base import pot_shares, rate
 from gpu_equity.cards import masks_of, subsets
 from gpu_equity.engine.deal.hand_classes import hand_classes, least_images
-from gpu_equity.engine.deal.seating import Reading, seat
+from gpu_equity.engine.deal.seating import RangeOptions, seat
 from gpu_equity.engine.deal.suits import EXCHANGES, exchanged
 from gpu_equity.engine.deal.table import Slot, Table
 from gpu_equity.engine.rows.hand_figures import HandFigures
@@ -129,7 +129,7 @@ def test_hands_that_differ_in_suits_that_do_not_matter_agree(
         GAMES[options.get("game", "holdem")],
         options.get("board", ""),
         "",
-        Reading(),
+        RangeOptions(),
     ).table
     leaders, classes = hand_classes(rest.replacing(0, Slot(0, None, 0)).narrowed(), hands)
     assert len(leaders) == figures

@@ -100,9 +100,17 @@ def test_evaluate(api, hole, board, game, words):
         (lambda: Engine("tpu"), "unknown back end"),
         (lambda: Engine("cpu", threads=0), "threads"),
         (lambda: Limits(max_rows=0), "max_rows"),
+        (lambda: Limits(max_rows="9"), "max_rows"),
         (lambda: Limits(max_trials=math.nan), "max_trials"),
     ],
 )
 def test_settings(make, words):
     with pytest.raises(InvalidInputError, match=words):
         make()
+
+
+def test_a_limit_on_a_count_may_be_a_float():
+    with Engine("cpu", limits=Limits(max_trials=5e4)) as engine:
+        assert engine.equity(TWO, method="sample", trials=50_000).trials == 50_000
+        with pytest.raises(LimitError, match="max_trials is 50,000"):
+            engine.equity(TWO, method="sample")

@@ -11,7 +11,7 @@ import pytest
 from gpu_equity import ImpossibleDealError, LimitError
 from gpu_equity.cards import masks_of
 from gpu_equity.engine.deal import feasibility
-from gpu_equity.engine.deal.seating import Reading, seat
+from gpu_equity.engine.deal.seating import RangeOptions, seat
 from gpu_equity.engine.sampling import chain_plan
 from gpu_equity.engine.sampling.sampled_deals import sample_deals
 from gpu_equity.engine.sampling.tight_range import hand_numbers
@@ -222,7 +222,7 @@ def test_deals_follow_the_true_distribution(request, backend, game):
     board = list(range(47, 52))
     truth = Deals(game, ranges, board, dead)
 
-    table = seat(core, ranges, GAMES[game], board, dead, Reading()).table
+    table = seat(core, ranges, GAMES[game], board, dead, RangeOptions()).table
     chain, _ = chain_plan._piloted(core, table, chain_plan._THOROUGH._replace(draws=2048))
     groups = 600 if backend == "engine" else 40
     deals = sample_deals(core, table, chain, 1, range(groups), 256)

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import math
+import re
 
 import numpy as np
 import pytest
@@ -17,9 +18,11 @@ from gpu_equity_client import (
     Strategy,
     encodings,
 )
-from tests.service.helpers import ENDLESS, SMALL, assert_same, deal, describe
-
-METHODS = [name for name in vars(Client) if not name.startswith("_") and name != "close"]
+from gpu_equity_client.api import Api, AsyncApi
+from gpu_equity_client.requests import METHODS
+from gpu_equity_client.wire import codec
+from gpu_equity_client.wire.rpcs import RPCS, message_types
+from tests.service.helpers import ENDLESS, SMALL, assert_same, deal
 
 CARDS = deal(7, 13)
 HOLE, FLOPS, RIVERS = CARDS[:, :2], CARDS[:, 8:11], CARDS[:, 8:]
@@ -47,6 +50,10 @@ def changed(array, index, value):
     return copy
 
 
+class Iterator(list):
+    """Stands for an iterator over these items. Each call gets a new one."""
+
+
 GOOD = [
     call("equity", **SMALL, seed=0),
     call("equity", ["AA**{ds}", "KQJT", "random"], game="omaha", trials=2e4, seed=2**64 - 1),
@@ -63,6 +70,7 @@ GOOD = [
     call("equity", ["AA", "KK", "QQ"], board="2c3d9h", stakes=[10, 50, 100], pot=3, seed=1),
     call("equity", ["AsAh", "KsKh"], board="2c3d9h", second_board="", trials=5000, seed=1),
     call("equity", ["1%", "JJ"], board="2c3d9h", ordering=["72o", "AA", "KK"], seed=1),
+    call("equity", Iterator(TWO), board="2c3d9h", seed=1),
     call("expand", "AK,22-99=30 AA-TT=70"),
     call("expand", "AA**{ds}", game="plo4", board="Ks7h2d", dead="3c"),
     call("expand", "[***]", size=3, syntax="slice"),
@@ -80,6 +88,7 @@ GOOD = [
     call("evaluate", np.empty((0, 2), np.uint8)),
     call("equity_batch", HANDS, MIXED_BOARDS, seed=1),
     call("equity_batch", HALF_KNOWN, method="sample", trials=500, seed=1, first_row=10**12),
+    call("equity_batch", HALF_KNOWN, method="sample", trials=50, seed=1, first_row=range(7, 0, -1)),
     call("equity_batch", OMAHA, FLOPS, game="plo4", dead=CARDS[:, 11:], seed=1),
     call("equity_batch", changed(HANDS, (5, 1, 0), 1000), FLOPS, seed=1),
     call("equity_batch", changed(HANDS, (4, 1), 7), "2c3d9h", dead="As", seed=1),
@@ -106,7 +115,6 @@ GOOD = [
     call("formula_average", "k * nouts", PAIRS, board="2c3d9h", variables={"k": 2}, seed=1),
 ]
 
-# Faults that the engine finds on either path, so that every field of the error is the same.
 BAD = [
     call("equity", ["AK", "QQ,J#"]),
     call("equity", ["AK", "QQ," * 2000 + "J#"]),
@@ -164,10 +172,10 @@ BAD = [
     call("formula", "f$a", HOLE, formulas="##f$a##\nf$b\n##f$b##\nf$a"),
     call("formula", "1 +", HOLE),
     call("formula_average", "1", "AA", street=""),
-]
-
-# Faults that no message can carry. The client finds them, and may word them otherwise.
-UNSENDABLE = [
+    call("equity", TWO, stakes=[1, 2], pot=True),
+    call("equity", TWO, progress=1),
+    call("equity", TWO, versus=7),
+    call("equity", TWO, second_board=2.5),
     *(call("equity", TWO, trials=trials) for trials in (0, -1, 1.5, math.nan, True, "9")),
     *(call("equity", TWO, seed=seed) for seed in (-1, 2**64, 0.5, "1")),
     *(call("equity", TWO, timeout=timeout) for timeout in (-1, math.nan, "1")),
@@ -220,49 +228,70 @@ def remotes(server, remote):
     awaited.close()
 
 
-def error_of(api, method, args, options):
-    with pytest.raises(EquityError) as raised:
-        getattr(api, method)(*args, **options)
-    return raised.value
+def outcome(api, method, args, options):
+    """The result or the error. Any exception that is not our own fails the test."""
+    args = [iter(each) if isinstance(each, Iterator) else each for each in args]
+    try:
+        return getattr(api, method)(*args, **options)
+    except EquityError as error:
+        return error
 
 
-@pytest.mark.parametrize(("method", "args", "options"), GOOD)
-def test_same_answer(engine, remotes, method, args, options):
-    expected = getattr(engine, method)(*args, **options)
+@pytest.mark.parametrize(
+    ("good", "method", "args", "options"),
+    [pytest.param(True, *case.values, id=f"good-{case.id}") for case in GOOD]
+    + [pytest.param(False, *case.values, id=f"bad-{case.id}") for case in BAD],
+)
+def test_same_outcome(engine, remotes, good, method, args, options):
+    expected = outcome(engine, method, args, options)
+    assert isinstance(expected, EquityError) != good, expected
     for remote in remotes:
-        assert_same(getattr(remote, method)(*args, **options), expected)
+        found = outcome(remote, method, args, options)
+        if remote is remotes[1] and not good and "shape" in expected.cause:
+            assert type(found) is type(expected)  # a server names the shape of the part that it got
+        else:
+            assert_same(found, expected)
 
 
-@pytest.mark.parametrize(("method", "args", "options"), BAD)
-def test_same_error(engine, remotes, method, args, options):
-    expected = error_of(engine, method, args, options)
-    whole, cutting, awaited = (error_of(remote, method, args, options) for remote in remotes)
-    assert describe(whole) == describe(awaited) == describe(expected)
-    assert type(cutting) is type(expected)
-    if "shape" not in expected.cause:  # which is the part's
-        assert describe(cutting) == describe(expected)
-
-
-@pytest.mark.parametrize(("method", "args", "options"), UNSENDABLE)
-def test_same_class_of_error(engine, remotes, method, args, options):
-    expected = error_of(engine, method, args, options)
-    for remote in remotes:
-        error = error_of(remote, method, args, options)
-        assert (type(error), error.seat) == (type(expected), expected.seat)
+@pytest.mark.parametrize("method", METHODS)
+def test_any_value_of_any_argument_has_the_same_outcome(engine, remote, method):
+    args, options = next((case.values[1:] for case in GOOD if case.id == method), ((), {}))
+    given = inspect.signature(getattr(engine, method)).bind(*args, **options).arguments
+    for name in METHODS[method].arguments:
+        for value in (True, -1, 2.5, "?", b"AA", [None], {"a": "b"}, object()):
+            odd = given | {name: value}
+            found, expected = (outcome(api, method, (), odd) for api in (remote, engine))
+            assert isinstance(expected, EquityError) == isinstance(found, EquityError), odd
+            assert_same(found, expected, f"{name}={value!r}")
 
 
 def test_every_method_is_compared():
     assert {case.values[0] for case in GOOD} | {"info"} == set(METHODS)
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_same_signature(method):
-    def parameters(owner):
-        listed = inspect.signature(getattr(owner, method)).parameters.values()
-        return {parameter.name: (parameter.kind, parameter.default) for parameter in listed}
+def test_every_method_has_a_request_and_an_awaitable_form():
+    for owner in (Api, AsyncApi):
+        assert {name for name in vars(owner) if not name.startswith("_")} == set(METHODS)
+    for method in METHODS:
+        assert getattr(Engine, method) is getattr(Client, method)
+        assert inspect.iscoroutinefunction(getattr(AsyncClient, method))
 
-    assert parameters(Client) == parameters(AsyncClient) == parameters(Engine)
-    assert inspect.iscoroutinefunction(getattr(AsyncClient, method))
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_argument_has_a_request_field_a_proto_field_and_documentation(method):
+    """The codec skips an argument that has no proto field, so only this test would notice."""
+    declared, function = METHODS[method].arguments, getattr(Api, method)
+    assert set(inspect.signature(function).parameters) == {"self", "timeout", *declared}
+
+    carried = set()
+    for field in message_types(RPCS[method].name)[0].DESCRIPTOR.fields:
+        grouped = field.message_type is not None and field.message_type.name in codec.GROUPS
+        carried |= set(field.message_type.fields_by_name) if grouped else {field.name}
+    carried -= {*codec.LIST_FORMS, "ranges"} if method == "equity_batch" else {*codec.LIST_FORMS}
+    assert carried == {each.proto or name for name, each in declared.items()} - {"progress"}
+
+    described = " ".join(re.findall(r"^ +([\w, ]+): ", function.__doc__, re.M))
+    assert set(declared) <= set(re.findall(r"\w+", described))
 
 
 def test_info_adds_the_servers_limits(engine, remotes):

@@ -4,7 +4,7 @@ from math import comb
 import numpy as np
 import pytest
 
-from gpu_equity.symbols import SYMBOL_NAMES
+from gpu_equity.symbols import SYMBOL_NAMES, formula, formula_average, symbols
 from gpu_equity.symbols.deals import tells_suits
 from gpu_equity_client.cards import format_cards, parse_cards
 from gpu_equity_client.errors import (
@@ -140,3 +140,9 @@ def test_bad_input(engine, change, error, words):
         engine.formula_average(
             options.pop("expression", "br"), options.pop("range", "AA"), **options
         )
+
+
+def test_the_package_functions_take_an_engine(engine):
+    assert symbols(engine, "7c7d", "", ["ispair"])["ispair"].tolist() == [1]
+    assert formula(services=engine, expression="2 * ispair", hole="7c7d").tolist() == [2]
+    assert formula_average(engine, "ispair", "AA,AKs").mean == pytest.approx(0.6)

@@ -10,7 +10,6 @@ checks all that does not depend on the game, and raises ``InvalidInputError`` or
 - ``as_cards(value, name)``: uint8 cards of any shape, 255 where missing.
 - ``as_card_set(value, name)``: one board or set of dead cards, as text. Text is left as it is.
 - ``as_boards(value, rows, name)``: uint8 [rows, b], or [b] for one board that all rows share.
-- ``as_situations(hole, board)``: uint8 [N, k], and the boards as above.
 - ``as_range(value)`` and ``as_ranges(value)``: text, or (uint8 [n, k], weights [n] or ``None``).
 - ``as_hands(value)``: a batch's hands, as uint8 [N, seats, k] or as a list of rows of strings.
 - ``as_batch_cards(value, rows, name, most)``: a batch's boards or dead cards, as one string or
@@ -29,7 +28,6 @@ from gpu_equity_client.inputs.cards import (
     as_card_set,
     as_cards,
     as_hands,
-    as_situations,
     cards_of_texts,
 )
 from gpu_equity_client.inputs.containers import ArrayInput
@@ -65,7 +63,6 @@ __all__ = [
     "as_range",
     "as_ranges",
     "as_seed",
-    "as_situations",
     "as_texts",
     "cards_of_texts",
     "split_range",

@@ -74,14 +74,6 @@ def as_card_set(value: CardsInput | None, name: str) -> str:
     return format_cards(held)
 
 
-def as_situations(hole: CardsInput, board: CardsInput | None) -> tuple[Cards, Cards]:
-    """Read hole cards as [N, k], and their boards as ``as_boards`` does."""
-    cards = as_cards(hole, "hole")
-    if cards.ndim == 1:
-        cards = cards[None] if cards.size or isinstance(hole, str) else cards.reshape(0, 0)
-    return cards, as_boards(board, len(cards))
-
-
 def as_boards(value: CardsInput | None, rows: int, name: str = "board") -> Cards:
     """Read boards as [rows, b], or as [b] if one board serves every row."""
     cards = as_cards(_per_row(value, rows, name, 5), name, one_hand=False)

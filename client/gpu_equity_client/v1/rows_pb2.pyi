@@ -29,7 +29,7 @@ class EvaluateResponse(_message.Message):
     def __init__(self, pokerval: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., strength: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., low: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class EquityBatchRequest(_message.Message):
-    __slots__ = ("hands", "ranges", "boards", "dead", "game", "syntax", "seat_syntax", "ordering", "method", "trials", "seed", "first_row")
+    __slots__ = ("hands", "ranges", "boards", "dead", "game", "syntax", "seat_syntax", "ordering", "method", "trials", "seed", "first_row", "row_numbers")
     HANDS_FIELD_NUMBER: _ClassVar[int]
     RANGES_FIELD_NUMBER: _ClassVar[int]
     BOARDS_FIELD_NUMBER: _ClassVar[int]
@@ -42,6 +42,7 @@ class EquityBatchRequest(_message.Message):
     TRIALS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
+    ROW_NUMBERS_FIELD_NUMBER: _ClassVar[int]
     hands: _values_pb2.Array
     ranges: RangeRows
     boards: _values_pb2.Cards
@@ -54,7 +55,8 @@ class EquityBatchRequest(_message.Message):
     trials: int
     seed: int
     first_row: int
-    def __init__(self, hands: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., ranges: _Optional[_Union[RangeRows, _Mapping]] = ..., boards: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., dead: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., game: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., ordering: _Optional[_Union[_values_pb2.Ordering, _Mapping]] = ..., method: _Optional[str] = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., first_row: _Optional[int] = ...) -> None: ...
+    row_numbers: _values_pb2.Array
+    def __init__(self, hands: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., ranges: _Optional[_Union[RangeRows, _Mapping]] = ..., boards: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., dead: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., game: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., ordering: _Optional[_Union[_values_pb2.Ordering, _Mapping]] = ..., method: _Optional[str] = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., first_row: _Optional[int] = ..., row_numbers: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class RangeRows(_message.Message):
     __slots__ = ("texts", "indices")
@@ -121,7 +123,7 @@ class RangeEquitiesResponse(_message.Message):
     def __init__(self, equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class FeaturesRequest(_message.Message):
-    __slots__ = ("hole", "board", "game", "bins", "names", "clusters", "trials", "seed", "first_row")
+    __slots__ = ("hole", "board", "game", "bins", "names", "clusters", "trials", "seed", "first_row", "row_numbers")
     HOLE_FIELD_NUMBER: _ClassVar[int]
     BOARD_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
@@ -131,6 +133,7 @@ class FeaturesRequest(_message.Message):
     TRIALS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
+    ROW_NUMBERS_FIELD_NUMBER: _ClassVar[int]
     hole: _values_pb2.Cards
     board: _values_pb2.Cards
     game: str
@@ -140,7 +143,8 @@ class FeaturesRequest(_message.Message):
     trials: int
     seed: int
     first_row: int
-    def __init__(self, hole: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., board: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., game: _Optional[str] = ..., bins: _Optional[int] = ..., names: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., clusters: _Optional[_Union[_values_pb2.Ranges, _Mapping]] = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., first_row: _Optional[int] = ...) -> None: ...
+    row_numbers: _values_pb2.Array
+    def __init__(self, hole: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., board: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., game: _Optional[str] = ..., bins: _Optional[int] = ..., names: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., clusters: _Optional[_Union[_values_pb2.Ranges, _Mapping]] = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., first_row: _Optional[int] = ..., row_numbers: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class FeaturesResponse(_message.Message):
     __slots__ = ("values", "stderr", "exact", "seed", "backend")

@@ -40,20 +40,22 @@ _DTYPES: dict[int, np.dtype[Any]] = {code: np.dtype("<" + name) for name, code i
 _DTYPES[values_pb2.DTYPE_UNSPECIFIED] = np.dtype(np.uint8)
 
 
-def pack(array: NDArray[Any]) -> Array:
-    """Pack an array of numbers. Half and long floats travel as float64."""
+def pack(array: NDArray[Any], into: Array | None = None) -> Array:
+    """Pack an array, by default as a new message. Half and long floats become float64."""
     if array.nbytes > MAX_BYTES:
         cause = f"an array of {array.nbytes:,} bytes passes any server's limit max_message_bytes"
         raise LimitError(cause, limit="max_message_bytes")
     if max(array.shape, default=0) > MAX_BYTES:
         raise InvalidInputError(f"an array of shape {list(array.shape)} cannot be sent")
     code = _CODES.get(array.dtype.str[1:], values_pb2.DTYPE_FLOAT64)
-    data = array.astype(_DTYPES[code], copy=False).tobytes()
-    return Array(dtype=code, shape=array.shape, data=data)
+    message = Array() if into is None else into
+    message.dtype, message.data = code, array.astype(_DTYPES[code], copy=False).tobytes()
+    message.shape.extend(array.shape)
+    return message
 
 
 def view(message: Array, name: str) -> NDArray[Any]:
-    """A read-only view of a packed array, whose sender need not be trusted."""
+    """A read-only view of a packed array, checked because its sender may be anyone."""
     dtype = _DTYPES.get(message.dtype)
     if dtype is None:
         raise InvalidInputError(f"{name} has the unknown dtype number {message.dtype}")

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-import numpy as np
-
 from gpu_equity.cards import card_fault, cards_in, mask_of, read_cards
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.deal.table import Slot, Table, slot_of
@@ -33,8 +31,8 @@ _WHOLE_BOARDS = re.compile(
 
 
 @dataclass(slots=True)
-class Reading:
-    """The options that say how to read a request's ranges."""
+class RangeOptions:
+    """The dialect of a request's ranges, and what their percentages and filters refer to."""
 
     syntax: str | Sequence[str] = "auto"
     ordering: OrderingInput = None
@@ -45,10 +43,10 @@ class Reading:
 
 @dataclass(slots=True)
 class Seating:
-    """A table, and what the result says about its ranges."""
+    """A table, with its expanded ranges and their warnings."""
 
     table: Table
-    """As asked for: not yet narrowed."""
+    """As requested, before ``narrowed`` removes the combos that known cards block."""
     ranges: list[Range]
     warnings: list[EquityWarning]
 
@@ -59,14 +57,12 @@ def seat(
     game: Game,
     board: CardsInput,
     dead: CardsInput,
-    reading: Reading,
+    options: RangeOptions,
     second_board: CardsInput | None = None,
 ) -> Seating:
     """Check and expand everything that a request says about the cards."""
-    if not isinstance(sources, list | tuple | np.ndarray):
-        raise InvalidInputError("ranges must be a list, with one range for each seat")
     seats = len(sources)
-    syntaxes = seat_syntaxes(reading.syntax, seats)
+    syntaxes = seat_syntaxes(options.syntax, seats)
     dead_cards = read_cards(dead, game, "the dead cards")
     others = () if second_board is None else read_board(second_board, game, "the second board")
     check_seats(seats, game, len(dead_cards), 1 if second_board is None else 2)
@@ -88,7 +84,7 @@ def seat(
     ranges, slots, held = [], [], boards[0].known
     for number, source in enumerate(sources):
         try:
-            ranges.append(expand(core, source, game, syntaxes[number], common, gone, reading))
+            ranges.append(expand_range(core, source, game, syntaxes[number], common, gone, options))
         except EquityError as error:
             error.seat = number
             raise
@@ -102,14 +98,14 @@ def seat(
     return Seating(Table(game, seats, slots + boards, mask_of(dead_cards)), ranges, warnings)
 
 
-def expand(
+def expand_range(
     core: Core,
     source: RangeInput,
     game: Game,
     syntax: str,
     board: tuple[int, ...],
     dead: tuple[int, ...],
-    reading: Reading,
+    options: RangeOptions,
     size: int | None = None,
 ) -> Range:
     """Expand one range."""
@@ -120,10 +116,10 @@ def expand(
         board=board,
         dead=dead,
         size=size,
-        ordering=reading.ordering,
-        strategy=reading.strategy,
-        pot=reading.pot,
-        versus=reading.versus,
+        ordering=options.ordering,
+        strategy=options.strategy,
+        pot=options.pot,
+        versus=options.versus,
     )
 
 
@@ -179,6 +175,6 @@ def seat_syntaxes(syntax: str | Sequence[str], seats: int) -> Sequence[str]:
     """One dialect's name for each seat."""
     if isinstance(syntax, str):
         return [syntax] * seats
-    if not isinstance(syntax, list | tuple) or len(syntax) not in (1, seats):
+    if len(syntax) not in (1, seats):
         raise InvalidInputError(f"syntax must be one name, or one for each of the {seats} seats")
     return list(syntax) * (seats // max(len(syntax), 1))

@@ -1,1 +1,1 @@
-"""One module for each public method. Each takes a validated request and builds its result."""
+"""One module per public method, with a function of the same name that takes (core, request)."""

@@ -17,14 +17,7 @@ from gpu_equity.games import Game
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import UNKNOWN, parse_cards, parse_plain_cards
 from gpu_equity_client.errors import CardError, EquityError, InvalidInputError
-from gpu_equity_client.inputs import (
-    TEXT_CHUNK,
-    ArrayInput,
-    CardsInput,
-    as_batch_cards,
-    as_hands,
-    cards_of_texts,
-)
+from gpu_equity_client.inputs import TEXT_CHUNK, cards_of_texts
 
 _ANY_HAND = ("random", "any")
 
@@ -47,29 +40,29 @@ class BatchInput:
 
 def read_batch(
     core: Core,
-    hands: ArrayInput,
-    boards: CardsInput | None,
-    dead: CardsInput | None,
-    first_row: ArrayInput,
+    hands: Cards | list[Sequence[str]],
+    boards: Cards | str | list[str] | None,
+    dead: Cards | str | list[str] | None,
+    first_row: int | NDArray[np.uint64],
     game: Game,
 ) -> BatchInput:
     """Check the shapes, which fail the whole call, and read the texts."""
-    given, texts = as_hands(hands), None
-    if isinstance(given, np.ndarray):
-        cards = given if len(given) or given.ndim > 2 else given.reshape(0, 2, game.hole)
+    texts = None
+    if isinstance(hands, np.ndarray):
+        cards = hands if len(hands) or hands.ndim > 2 else hands.reshape(0, 2, game.hole)
         if cards.ndim != 3 or cards.shape[2] != game.hole:
             shapes = f"[N, seats, {game.hole}] in {game.name}, not {list(cards.shape)}"
             raise InvalidInputError(f"hands must be rows of range strings, or have shape {shapes}")
         count, seats = cards.shape[:2]
     else:
-        texts, count, seats = given, len(given), len(given[0])
+        texts, count, seats = hands, len(hands), len(hands[0])
     check_seats(seats, game)
     core.require_rows(count, 20 + seats * (32 + game.hole))
 
     if texts is not None:
         cards = np.empty((count, seats, game.hole), np.uint8)
-    board_cards, board_faults = _card_rows(boards, count, "boards", 5)
-    dead_cards, dead_faults = _card_rows(dead, count, "dead", 52)
+    board_cards, board_faults = _card_rows(boards, count, 5)
+    dead_cards, dead_faults = _card_rows(dead, count, 52)
     batch = BatchInput(cards, board_cards, dead_cards, row_numbers(first_row, count))
 
     for row, error in board_faults.items():
@@ -103,10 +96,9 @@ def _read_hands(batch: BatchInput, texts: Sequence[Sequence[str]], size: int) ->
 
 
 def _card_rows(
-    value: CardsInput | None, rows: int, name: str, most: int
+    given: Cards | str | list[str] | None, rows: int, most: int
 ) -> tuple[Cards, dict[int, CardError]]:
     """Cards as [rows, at most ``most``], and the error of each row whose text is unreadable."""
-    given = as_batch_cards(value, rows, name, most)
     faults: dict[int, CardError] = {}
     if isinstance(given, np.ndarray):
         cards = np.atleast_2d(given)

@@ -5,17 +5,26 @@ from __future__ import annotations
 from functools import cache
 
 from gpu_equity.engine.core import Core
+from gpu_equity.engine.deal.pots import side_pots
 from gpu_equity.engine.deal.seating import Seating
+from gpu_equity.engine.methods.shared import checked_stop, seat_table
+from gpu_equity.engine.planner import solve
 from gpu_equity.engine.totals import Outcome, pots_won
 from gpu_equity.evaluator.tables import POT
 from gpu_equity.games import Game
 from gpu_equity.kernels.specs.table import ASIDE, FIELDS, FIRST_CATEGORY, TIES, WINS
 from gpu_equity.version import SAMPLER_VERSION
-from gpu_equity_client.results import (
-    CATEGORIES,
-    EquityResult,
-    PlayerResult,
-)
+from gpu_equity_client.requests.tables import EquityRequest
+from gpu_equity_client.results import CATEGORIES, EquityResult, PlayerResult
+
+
+def equity(core: Core, request: EquityRequest) -> EquityResult:
+    """``Engine.equity``."""
+    stop = checked_stop(core, request.trials, request.target_stderr, request.seed)
+    seating = seat_table(core, request, request.second_board)
+    pots = None if request.stakes is None else side_pots(request.stakes, request.pot)
+    outcome = solve(core, seating.table, request.method, stop, pots, request.progress)
+    return _result(core, seating, outcome, request.seed)
 
 
 @cache
@@ -23,7 +32,7 @@ def _category_places(game: Game) -> list[tuple[str, int]]:
     return [(name, FIRST_CATEGORY + game.order.index(at)) for at, name in enumerate(CATEGORIES)]
 
 
-def equity_result(core: Core, seating: Seating, outcome: Outcome, seed: int) -> EquityResult:
+def _result(core: Core, seating: Seating, outcome: Outcome, seed: int) -> EquityResult:
     """Build the public result."""
     table, totals = seating.table, outcome.totals.tolist()
     game, weight = table.game, totals[0]

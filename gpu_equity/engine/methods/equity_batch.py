@@ -12,22 +12,24 @@ from numpy.typing import NDArray
 from gpu_equity.cards import Cards, Masks, card_fault, mask_of
 from gpu_equity.control import checkpoint
 from gpu_equity.engine.core import Core
-from gpu_equity.engine.deal.seating import Reading, check_seats, seat, seat_syntaxes
+from gpu_equity.engine.deal.seating import RangeOptions, check_seats, seat, seat_syntaxes
 from gpu_equity.engine.deal.table import Slot, Table
 from gpu_equity.engine.exact import matchups
 from gpu_equity.engine.exact.choice import plan_exact
-from gpu_equity.engine.methods.batch_input import BatchInput
+from gpu_equity.engine.methods.batch_input import BatchInput, read_batch
+from gpu_equity.engine.methods.shared import checked_stop
 from gpu_equity.engine.planner import Allowance, exact_budget, solve
 from gpu_equity.engine.rows import same_shape
 from gpu_equity.engine.sampling.chain_plan import fit_chain
 from gpu_equity.engine.sampling.rounds import Stop
-from gpu_equity.games import Game
+from gpu_equity.games import Game, get_game
 from gpu_equity.kernels.layout import out_of_deck, rank_major_masks, suit_major_cards
 from gpu_equity.kernels.specs.table import FIELDS
 from gpu_equity.ranges.dialects.auto import check_syntax
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import UNKNOWN
 from gpu_equity_client.errors import CardError, EquityError, InvalidInputError, LimitError
+from gpu_equity_client.requests.rows import EquityBatchRequest
 from gpu_equity_client.results import BatchResult, EquityWarning
 
 _BLOCK = 1 << 15  # rows whose working arrays are held at once
@@ -35,8 +37,32 @@ _MOST_WARNINGS = 100
 _SHARING_CALLS = 32
 
 
+def equity_batch(core: Core, request: EquityBatchRequest) -> BatchResult:
+    """``Engine.equity_batch``."""
+    game = get_game(request.game)
+    source = read_batch(core, request.hands, request.boards, request.dead, request.first_row, game)
+    stop = checked_stop(core, request.trials, None, request.seed, len(source.hands))
+    options = RangeOptions(request.syntax, request.ordering)
+    return Batch(core, source, game, request.method, stop, options).run()
+
+
+def holdem_rows(
+    core: Core,
+    hands: Cards,
+    boards: Cards,
+    numbers: NDArray[np.uint64],
+    trials: int | None,
+    seed: int,
+) -> BatchResult:
+    """A batch of Hold'em cards, for the symbols. It is exact if ``trials`` is ``None``."""
+    game, method = get_game("holdem"), "auto" if trials else "exact"
+    source = read_batch(core, hands, boards, None, numbers, game)
+    stop = checked_stop(core, trials, None, seed, len(hands))
+    return Batch(core, source, game, method, stop, RangeOptions()).run()
+
+
 class Batch:
-    """One call's work."""
+    """Solves the rows of one call, and collects their results, errors and warnings."""
 
     def __init__(
         self,
@@ -45,10 +71,10 @@ class Batch:
         game: Game,
         method: str,
         stop: Stop,
-        reading: Reading,
+        options: RangeOptions,
     ) -> None:
         self._core, self._source, self._game = core, source, game
-        self._method, self._reading = method, reading
+        self._method, self._options = method, options
         self._trials = stop.trials or same_shape.DEFAULT_TRIALS
         self._seed = stop.seed
         self._shares = np.zeros((4, len(source.hands), source.hands.shape[1]))
@@ -59,8 +85,8 @@ class Batch:
     def run(self) -> BatchResult:
         """Solve every row."""
         source = self._source
-        for syntax in seat_syntaxes(self._reading.syntax, source.hands.shape[1]):
-            check_syntax(syntax)  # a fault of the call, not of each row in turn
+        for syntax in seat_syntaxes(self._options.syntax, source.hands.shape[1]):
+            check_syntax(syntax)  # a bad name fails the whole call
         pending = np.ones(len(source.hands), bool)
         pending[[*source.errors, *source.ranges]] = False
         for at in range(0, len(pending), _BLOCK):
@@ -130,7 +156,7 @@ class Batch:
         self._exact[numbers] = exact
 
     def _require_exact(self, numbers: NDArray[np.intp]) -> None:
-        """Refuse rows that pass the limit together. One that passes it alone is a bad row."""
+        """Fail the call if the rows exceed the limit in total, unless each does so by itself."""
         core, plan = self._core, plan_exact(self._table_of(numbers[0]), self._core.reference)
         if plan.cost <= 1e9 * core.limits.max_exact_work:
             showdowns = float(plan.enumeration.deals) * plan.enumeration.runouts
@@ -174,7 +200,7 @@ class Batch:
             if row in source.ranges:
                 board = source.board_texts.get(row, source.boards[row])
                 texts, dead = source.ranges[row], source.dead[row]
-                seating = seat(self._core, texts, self._game, board, dead, self._reading)
+                seating = seat(self._core, texts, self._game, board, dead, self._options)
                 table, warnings = seating.table, seating.warnings
             else:
                 table = self._table_of(row)
@@ -210,7 +236,7 @@ def _slot(cards: Cards, size: int) -> Slot:
 
 
 def _alike(counts: NDArray[np.uint8]) -> list[NDArray[np.intp]]:
-    """The numbers of equal rows, for each distinct row."""
+    """Group the indices of rows that have the same counts."""
     if not len(counts):
         return []
     if (counts == counts[0]).all():

@@ -1,4 +1,4 @@
-"""``features``: reading the request, and choosing between the exact and the sampled way."""
+"""``features``: card abstraction features, exact with two hole cards and sampled in Omaha."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpu_equity.cards import check_situations, masks_of, row_numbers, situation_rows
+from gpu_equity.cards import check_situations, masks_of, row_numbers
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.deal.table import slot_of
-from gpu_equity.engine.methods.options import read_stop
+from gpu_equity.engine.methods.shared import checked_stop
 from gpu_equity.engine.rows.exact_features import ExactFeatures
 from gpu_equity.engine.rows.sampled_features import SampledFeatures
-from gpu_equity.games import Game
+from gpu_equity.games import Game, get_game
 from gpu_equity.ranges import Range
 from gpu_equity_client.errors import EquityError, InvalidInputError
-from gpu_equity_client.inputs import CardsInput, RangeInput, as_integer
+from gpu_equity_client.inputs import RangeInput
+from gpu_equity_client.requests.rows import FeaturesRequest
 from gpu_equity_client.results import FEATURES, Features
 
 OCHS_CLUSTERS = (
@@ -30,27 +31,15 @@ OCHS_CLUSTERS = (
 )
 """The eight opponent clusters of Johanson, Burch, Valenzano and Bowling (2013), weakest first."""
 
-MOST_BINS = 1000
-MOST_CLUSTERS = 256
 
-
-def features(
-    core: Core,
-    hole: CardsInput,
-    board: CardsInput,
-    game: Game,
-    bins: int,
-    names: Sequence[str] | None,
-    clusters: Sequence[RangeInput] | None,
-    trials: int | None,
-    seed: int | None,
-    first_row: int,
-) -> Features:
+def features(core: Core, request: FeaturesRequest) -> Features:
     """``Engine.features``."""
-    holes, boards = situation_rows(hole, board, game)
-    count, bins = len(holes), as_integer(bins, "bins", 1, MOST_BINS)
-    stop, numbers = read_stop(core, "auto", trials, None, seed), row_numbers(first_row, count)
-    wanted = _wanted(names, clusters is not None or game.name == "holdem")
+    game, bins, clusters = get_game(request.game), request.bins, request.clusters
+    holes, boards = request.situations(game.name, game.hole)
+    count = len(holes)
+    stop = checked_stop(core, request.trials, None, request.seed)
+    numbers = row_numbers(request.first_row, count)
+    wanted = _wanted(request.names, clusters is not None or game.name == "holdem")
     opposing = _clusters(core, clusters, game) if "ochs" in wanted else []
     widths = {"histogram": (bins,), "ochs": (len(opposing),)}
     figures = sum(widths.get(name, (1,))[0] for name in wanted)
@@ -74,23 +63,14 @@ def features(
 def _wanted(names: Sequence[str] | None, has_clusters: bool) -> list[str]:
     if names is None:
         return [name for name in FEATURES if name != "ochs" or has_clusters]
-    asked = [names] if isinstance(names, str) else names
-    if not isinstance(asked, list | tuple | set) or not asked:
-        raise InvalidInputError(f"names must list some of {', '.join(FEATURES)}")
-    for name in asked:
-        if name not in FEATURES:
-            raise InvalidInputError(f"unknown feature {name!r}; they are {', '.join(FEATURES)}")
-    if "ochs" in asked and not has_clusters:
+    if "ochs" in names and not has_clusters:
         raise InvalidInputError("the standard clusters are for holdem; give clusters for ochs")
-    return [name for name in FEATURES if name in asked]
+    return [name for name in FEATURES if name in names]
 
 
 def _clusters(core: Core, clusters: Sequence[RangeInput] | None, game: Game) -> list[Range]:
-    sources = OCHS_CLUSTERS if clusters is None else clusters
-    if not isinstance(sources, list | tuple) or not 1 <= len(sources) <= MOST_CLUSTERS:
-        raise InvalidInputError(f"clusters must be a list of 1 to {MOST_CLUSTERS} ranges")
     ranges = []
-    for number, source in enumerate(sources):
+    for number, source in enumerate(clusters or OCHS_CLUSTERS):
         try:
             ranges.append(core.expander.expand(source, game=game))
         except EquityError as error:

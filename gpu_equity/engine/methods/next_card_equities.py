@@ -1,4 +1,4 @@
-"""A table's equity after each card that can come next."""
+"""``next_card_equities``: a table's equity after each card that can come next."""
 
 from __future__ import annotations
 
@@ -8,19 +8,24 @@ from dataclasses import replace
 import numpy as np
 
 from gpu_equity.engine.core import Core
-from gpu_equity.engine.deal.seating import Seating
 from gpu_equity.engine.deal.table import Slot, no_deal
+from gpu_equity.engine.methods.shared import checked_stop, seat_table
 from gpu_equity.engine.planner import Allowance, solve
 from gpu_equity.engine.sampling.chain_plan import EXACT_STARTS, acceptances
-from gpu_equity.engine.sampling.rounds import Stop, unclashed_mass
+from gpu_equity.engine.sampling.rounds import unclashed_mass
 from gpu_equity.engine.totals import pots_won
 from gpu_equity.kernels.specs.sample import ATTEMPTS
 from gpu_equity_client.errors import ImpossibleDealError, InvalidInputError
+from gpu_equity_client.requests.tables import NextCardEquitiesRequest
 from gpu_equity_client.results import NextCardEquities
 
 
-def next_card_equities(core: Core, seating: Seating, method: str, stop: Stop) -> NextCardEquities:
+def next_card_equities(core: Core, request: NextCardEquitiesRequest) -> NextCardEquities:
     """``Engine.next_card_equities``."""
+    seating, method = seat_table(core, request), request.method
+    stop = checked_stop(
+        core, request.trials, request.target_stderr, request.seed, seating.table.free
+    )
     table = seating.table.narrowed()
     if table.board.combos or not table.board.needs:
         raise InvalidInputError("equity by next card needs a board of 0 to 4 known cards")
@@ -33,7 +38,7 @@ def next_card_equities(core: Core, seating: Seating, method: str, stop: Stop) ->
             outcome = solve(
                 core, dealt, method, replace(stop, row=card), allowance=Allowance.NEXT_CARD
             )
-        except ImpossibleDealError:  # which is always a proof
+        except ImpossibleDealError:  # raised only when no deal exists, so this card cannot come
             continue
         # A short run estimates the chance that the ranges fit only roughly. Rejection is cheap.
         often = outcome.mass >= EXACT_STARTS / 2 * unclashed_mass(dealt) > 0

@@ -1,0 +1,116 @@
+"""The requests that take N rows and answer row by row. They mirror rows.proto."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_equity_client import results
+from gpu_equity_client.blocks import contiguous
+from gpu_equity_client.errors import InvalidInputError
+from gpu_equity_client.inputs import RangeInput
+from gpu_equity_client.requests import readers as read
+from gpu_equity_client.requests.base import Result, RowRequest, argument
+from gpu_equity_client.scalars import as_text
+
+Cards = NDArray[np.uint8]
+Floats = NDArray[np.float64]
+
+MOST_BINS = 1000
+
+
+class SituationRequest(RowRequest[Result]):
+    """N hands, each on its own board or all on one."""
+
+    hole: Cards = argument(read.hole_rows, row_axes=2)
+    board: Cards = argument(read.board_rows, row_axes=2)
+
+    def situations(self, game: str, hole_cards: int) -> tuple[Cards, Cards]:
+        """The hands [N, hole_cards] and the boards [N, 0 to 5], in the game of that name."""
+        hole = self.hole.reshape(0, hole_cards) if self.hole.shape == (0, 0) else self.hole
+        if hole.shape[1] != hole_cards:
+            raise InvalidInputError(
+                f"hole must have shape [N, {hole_cards}] in {game}, not [N, {hole.shape[1]}]"
+            )
+        shape = len(hole), self.board.shape[-1]
+        return hole, contiguous(np.broadcast_to(self.board, shape), np.uint8)
+
+
+class EvaluateRequest(SituationRequest[results.Evaluation], call="evaluate"):
+    """The arguments of ``evaluate``."""
+
+    part_rows = 65_536
+    game: str = argument(read.game)
+
+
+class FeaturesRequest(SituationRequest[results.Features], call="features"):
+    """The arguments of ``features``."""
+
+    game: str = argument(read.game)
+    bins: int = argument(read.integer(1, MOST_BINS))
+    names: list[str] | None = argument(read.feature_names, optional=True)
+    clusters: list[RangeInput] | None = argument(read.clusters, optional=True)
+    trials: int | None = argument(read.trials, optional=True)
+    seed: int = argument(read.seed)
+    first_row: int | NDArray[np.uint64] = argument(read.row_numbers, row_axes=1)
+
+    def row_bytes(self) -> int:
+        return 8 * (5 + self.bins + (8 if self.clusters is None else len(self.clusters)))
+
+
+class FormulaScopeRequest(SituationRequest[Result]):
+    """Hold'em situations, and everything else that symbols and formulas can refer to."""
+
+    opponents: NDArray[Any] = argument(read.numbers, row_axes=1)
+    formulas: str | None = argument(read.formula_file, optional=True)
+    variables: dict[str, NDArray[Any]] = argument(read.variables, row_axes=1)
+    trials: int | None = argument(read.trials, optional=True)
+    seed: int = argument(read.seed)
+    first_row: int = argument(read.first_row)
+
+    def row_bytes(self) -> int:
+        return 8 * (3 + len(self.variables))
+
+
+class SymbolsRequest(FormulaScopeRequest[dict[str, Floats]], call="symbols"):
+    """The arguments of ``symbols``."""
+
+    names: list[str] = argument(read.symbol_names)
+
+    def row_bytes(self) -> int:
+        return super().row_bytes() + 8 * len(self.names)
+
+
+class FormulaRequest(FormulaScopeRequest[Floats], call="formula"):
+    """The arguments of ``formula``."""
+
+    expression: str = argument(as_text)
+
+
+class EquityBatchRequest(RowRequest[results.BatchResult], call="equity_batch"):
+    """The arguments of ``equity_batch``. Bad cards are kept, to become the errors of their rows."""
+
+    hands: Cards | list[Any] = argument(read.batch_hands, row_axes=3)
+    boards: Cards | str | list[str] | None = argument(
+        read.batch_cards(5), optional=True, row_axes=2
+    )
+    dead: Cards | str | list[str] | None = argument(read.batch_cards(52), optional=True, row_axes=2)
+    game: str = argument(read.game)
+    syntax: str | list[str] = argument(read.text_or_texts)
+    ordering: str | list[str] | None = argument(read.text_or_texts, optional=True)
+    method: str = argument(read.method)
+    trials: int | None = argument(read.trials, optional=True)
+    seed: int = argument(read.seed)
+    first_row: int | NDArray[np.uint64] = argument(read.row_numbers, row_axes=1)
+
+
+class RangeEquitiesRequest(RowRequest[Floats], call="range_equities"):
+    """The arguments of ``range_equities``."""
+
+    weights: NDArray[Any] = argument(read.combo_weights, row_axes=2)
+    boards: Cards = argument(read.board_rows, row_axes=2)
+
+    def row_bytes(self) -> int:
+        return 2 * 8 * 1326
