@@ -1,4 +1,4 @@
-"""The kernel, on every instruction set, against its NumPy twin."""
+"""The kernel, on every instruction set, against its NumPy reference."""
 
 from functools import cache
 
@@ -38,17 +38,17 @@ def affordable(task, size):
 @pytest.mark.parametrize("instructions", _native.variants())
 @pytest.mark.parametrize("size", [3, 4, 5])
 @pytest.mark.parametrize("task", Task, ids=lambda task: task.name)
-def test_against_the_twin(task, size, instructions):
+def test_against_the_reference(task, size, instructions):
     check(open_cpu(2, instructions), task, size, affordable(task, size))
 
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("size", [3, 4, 5])
 @pytest.mark.parametrize("task", Task, ids=lambda task: task.name)
-def test_against_the_twin_on_more_rows(task, size):
+def test_against_the_reference_on_more_rows(task, size):
     check(open_cpu(2), task, size, 5 * affordable(task, size))
 
 
 @pytest.mark.parametrize(("task", "size"), [(Task.OUTS, 3), (Task.RON, 3), (Task.RON_NUTS, 5)])
-def test_the_numpy_back_end_runs_the_twin_in_slices(task, size):
+def test_the_numpy_back_end_runs_the_reference_in_slices(task, size):
     check(open_numpy(), task, size, affordable(task, size))

@@ -9,7 +9,7 @@ from gpu_equity.cards import Cards
 from gpu_equity.engine.core import Core
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import Launch
-from gpu_equity.kernels.specs.evaluate import EVALUATE_ROWS, Evaluate
+from gpu_equity.kernels.specs.evaluate import EVALUATE_ROWS, RATINGS, Evaluate
 
 _FEWEST_ROWS, _MOST_ROWS = 1 << 16, 1 << 20  # in one launch
 
@@ -28,7 +28,7 @@ def rate_rows(core: Core, holes: Cards, boards: Cards, game: Game) -> NDArray[np
 
     if len(blocks) == 1:
         return scheduler.run_one(launch_for(blocks[0]))[:, : len(holes)]
-    values = np.empty((3, len(holes)), np.uint32)
+    values = np.empty((RATINGS, len(holes)), np.uint32)
     for rows, out in zip(blocks, scheduler.run(map(launch_for, blocks)), strict=True):
         values[:, rows] = out[:, : len(holes[rows])]
     return values

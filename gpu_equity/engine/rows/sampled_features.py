@@ -100,9 +100,8 @@ class SampledFeatures:
         self._set("npot", rows, gain - (ehs - now), now)
         if "histogram" in self._values:
             bins, runouts = self._values["histogram"].shape[1], ehs.shape[1]
-            ehs[finished] = ehs[finished].mean(
-                axis=1, keepdims=True
-            )  # their runouts are all the same
+            # On a finished board, every runout is the same.
+            ehs[finished] = ehs[finished].mean(axis=1, keepdims=True)
             chosen = np.minimum(bins * ehs, bins - 1).astype(np.intp)
             cells = (chosen + bins * np.arange(len(ehs))[:, None]).ravel()
             shares = np.bincount(cells, minlength=bins * len(ehs)).reshape(-1, bins) / runouts
