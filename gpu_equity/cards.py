@@ -29,7 +29,10 @@ _BELOW = np.tri(52, k=-1, dtype=bool)
 
 def mask_of(cards: Iterable[int]) -> int:
     """The mask of some distinct cards."""
-    return sum(1 << card for card in cards)
+    mask = 0
+    for card in cards:
+        mask |= 1 << card
+    return mask
 
 
 def cards_in(mask: int) -> list[int]:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from gpu_equity_client import results
 from gpu_equity_client.inputs import ArrayInput, CardsInput, OrderingInput, RangeInput, Strategy
 from gpu_equity_client.requests import rows, tables
-from gpu_equity_client.requests.base import Request, Result
+from gpu_equity_client.requests.base import METHODS, Request, Result
 
 _P = ParamSpec("_P")
 
@@ -481,6 +481,10 @@ class Api(ABC):
         'cpu'
         """
         return self._call(tables.InfoRequest, locals())
+
+
+for _kind in METHODS.values():
+    _kind.set_defaults(getattr(Api, _kind.call).__kwdefaults__)
 
 
 def _awaitable(

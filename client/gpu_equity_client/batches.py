@@ -30,10 +30,6 @@ class Batch:
         self._whole, self._hands, self._part_rows = request, request.hands, part_rows
         self._joiner = Joiner(len(request.hands))
 
-    @property
-    def _answered(self) -> int:
-        return self._joiner.done
-
     def run(self, call: Call) -> dict[str, Any]:
         """Send every row, and return the fields of the joined responses."""
         find_text = text_finder(
@@ -44,14 +40,14 @@ class Batch:
             for response in responses:
                 self._joiner.add(response.result, find_text)
 
-        while (before := self._answered) < len(self._hands):
+        while (before := self._joiner.done) < len(self._hands):
             try:
                 call.stream(
-                    "StreamEquityBatch", lambda: self._requests(self._answered), read, find_text
+                    "StreamEquityBatch", lambda: self._requests(self._joiner.done), read, find_text
                 )
             except EquityError as error:
-                raise renumber_error(error, self._answered) from None
-            if self._answered == before:
+                raise renumber_error(error, self._joiner.done) from None
+            if self._joiner.done == before:
                 raise ended_early()
         return self._joiner.values
 
@@ -72,14 +68,10 @@ class Batch:
                 indices.append([numbers[text] for text in row])
                 if sent >= full:
                     break
-            ranges = pb.RangeRows(texts=texts, indices=pack(np.array(indices, np.uint32)))
-            rows = slice(start, start + len(indices))
-            yield self._request(rows, ranges=ranges)
-            start = rows.stop
-
-    def _request(self, rows: slice, ranges: pb.RangeRows) -> pb.StreamEquityBatchRequest:
-        part = self._whole.part(rows)
-        del part.hands  # ``ranges`` stands for them
-        message = RPCS[part.call].write_request(part)
-        message.ranges.CopyFrom(ranges)
-        return pb.StreamEquityBatchRequest(request=message)
+            part = self._whole.part(slice(start, start + len(indices)))
+            del part.hands  # ``ranges`` stands for them
+            message = RPCS[part.call].write_request(part)
+            message.ranges.texts.extend(texts)
+            pack(np.array(indices, np.uint32), message.ranges.indices)
+            yield pb.StreamEquityBatchRequest(request=message)
+            start += len(indices)

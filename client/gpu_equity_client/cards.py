@@ -42,6 +42,7 @@ SINGLE_CARDS = (
 
 _CARD = re.compile(r"(10|[2-9TJQKAtjqka])([cdhsCDHS♣♦♥♠♧♢♡♤])")
 _GAP = re.compile(r"[\s,;\[\]\"'“”‘’\ufeff\ufe0e\ufe0f\u200b]{1,65536}")
+_NUMBERS = {RANKS[card >> 2] + SUITS[card & 3]: card for card in range(52)}
 _NOT_A_CARD = 254
 
 
@@ -68,6 +69,10 @@ def format_cards(cards: Iterable[int]) -> str:
 
 def parse_cards(text: str, *, unknown: bool = False) -> tuple[int, ...]:
     """Read distinct cards as people paste them. With ``unknown``, ``??`` reads as 255."""
+    if len(text) <= 14:  # most texts are a few cards in our own spelling
+        plain = [_NUMBERS.get(text[at : at + 2], UNKNOWN) for at in range(0, len(text), 2)]
+        if len({*plain, UNKNOWN}) > len(plain):
+            return tuple(plain)
     cards: list[int] = []
     at = _skip_gap(text, 0)
     while at < len(text):

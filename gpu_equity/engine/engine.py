@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -102,10 +102,11 @@ class Engine(Api):
         self.close()
 
     def _call(self, kind: type[Request[Result]], arguments: Mapping[str, Any]) -> Result:
-        answer = _implementation(kind.call)
-        with Control(arguments["timeout"]):
-            result: Result = answer(self._core, kind(arguments))
-        return result
+        answer: Callable[[Core, Request[Result]], Result] = _implementation(kind.call)
+        if (timeout := arguments["timeout"]) is None:
+            return answer(self._core, kind(arguments))
+        with Control(timeout):
+            return answer(self._core, kind(arguments))
 
     def stats(self) -> EngineStats:
         """Counters and gauges, for metrics."""

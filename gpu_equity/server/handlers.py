@@ -29,8 +29,6 @@ from gpu_equity_client.errors import (
 from gpu_equity_client.wire.rpcs import CONTRACT
 from gpu_equity_client.wire.status import DETAILS_KEY, status_code, write_status
 
-__all__ = ["CONTRACT", "Handlers"]
-
 _EARLY_SECONDS = 0.05
 """A cancellation this close to the deadline counts as the deadline, which the caller saw first."""
 

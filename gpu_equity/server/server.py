@@ -17,12 +17,13 @@ from grpc_reflection.v1alpha import reflection
 
 from gpu_equity.server import security
 from gpu_equity.server.admission import Gate
-from gpu_equity.server.handlers import CONTRACT, Handlers
+from gpu_equity.server.handlers import Handlers
 from gpu_equity.server.logs import log
 from gpu_equity.server.metrics import Metrics
 from gpu_equity.server.service import Service
 from gpu_equity.server.settings import Address, Settings
 from gpu_equity_client.errors import InvalidInputError, UnavailableError
+from gpu_equity_client.wire.rpcs import CONTRACT
 
 if TYPE_CHECKING:
     from gpu_equity import Engine

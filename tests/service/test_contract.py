@@ -11,12 +11,12 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from gpu_equity.server.handlers import CONTRACT
 from gpu_equity_client import EquityError, InvalidInputError, errors
 from gpu_equity_client.v1 import errors_pb2, rows_pb2, tables_pb2, values_pb2
 from gpu_equity_client.v1.service_pb2_grpc import EquityServiceStub
 from gpu_equity_client.v1.values_pb2 import Array, Cards, Combos, Numbers, Range
 from gpu_equity_client.wire import arrays, status
+from gpu_equity_client.wire.rpcs import CONTRACT
 from tests.service.helpers import SMALL, SMALL_EQUITY, describe, equity_request
 
 INVALID = grpc.StatusCode.INVALID_ARGUMENT

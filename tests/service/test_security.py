@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 from devtools.server import running_server
 from gpu_equity.cli.serve import serve
 from gpu_equity.server import Server, Settings, probe
-from gpu_equity.server.handlers import CONTRACT
 from gpu_equity_client import (
     AsyncClient,
     AuthenticationError,
@@ -19,6 +18,7 @@ from gpu_equity_client import (
     InvalidInputError,
     UnavailableError,
 )
+from gpu_equity_client.wire.rpcs import CONTRACT
 from tests.service.certificates import issue
 from tests.service.helpers import SMALL, health
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, get_args
 
 import numpy as np
@@ -35,7 +35,7 @@ def argument(
 
     Args:
         read: Validates and converts the caller's value.
-        optional: ``None`` is allowed, and is kept without being read.
+        optional: The default is ``None``, which is kept without being read.
         row_axes: The value has one item per row if it is a list, or an array with this many
             axes. Any other value applies to all rows. In a dict, each value is judged separately.
             The first such field sets the number of rows, which the others' readers get as a third
@@ -52,6 +52,9 @@ class Request(Generic[Result]):
     """The name of the method."""
     result_type: ClassVar[Any]
     arguments: ClassVar[dict[str, Argument]]
+    unread: ClassVar[dict[str, Any]]
+    """The defaults that need no reading or sending, which would slow down small calls."""
+    _steps: ClassVar[list[tuple[str, Any, Reader, int | None]]]
 
     def __init_subclass__(cls, call: str | None = None) -> None:
         super().__init_subclass__()
@@ -61,15 +64,23 @@ class Request(Generic[Result]):
             (cls.result_type,) = get_args(vars(cls)["__orig_bases__"][0])
             cls.call, METHODS[call] = call, cls
 
+    @classmethod
+    def set_defaults(cls, defaults: Mapping[str, Any]) -> None:
+        """Take the defaults of the method's keyword-only arguments."""
+        cls.unread, cls._steps = {}, []
+        for name, (read, optional, row_axes, _) in cls.arguments.items():
+            if optional or (type(defaults.get(name)) is str and row_axes is None):
+                cls.unread[name] = defaults.get(name)
+            cls._steps.append((name, cls.unread.get(name, MISSING), read, row_axes))
+
     def __init__(self, given: Mapping[str, Any]) -> None:
         """Read each field from the call's argument of the same name."""
-        values = self.__dict__
+        values = self.__dict__ = self.unread.copy()
         rows: int | None = None
-        for name, (read, optional, row_axes, _) in self.arguments.items():
-            value = given[name]
-            if value is None and optional:
-                values[name] = None
-            elif row_axes is None:
+        for name, unread, read, row_axes in self._steps:
+            if (value := given[name]) is unread:
+                continue
+            if row_axes is None:
                 values[name] = read(value, name)
             elif rows is not None:
                 values[name] = read(value, name, rows)

@@ -115,6 +115,8 @@ def hand_range(value: object, name: str) -> RangeInput:
 
 def seat_ranges(value: object, name: str) -> list[RangeInput]:
     """One range per seat. An error names its seat."""
+    if type(value) is list and set(map(type, value)) == {str} and all(map(str.isascii, value)):
+        return value.copy()
     ranges = inputs.as_ranges(value, name)
     return [as_text(each, name) if isinstance(each, str) else each for each in ranges]
 

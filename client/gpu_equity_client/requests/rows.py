@@ -34,8 +34,10 @@ class SituationRequest(RowRequest[Result]):
             raise InvalidInputError(
                 f"hole must have shape [N, {hole_cards}] in {game}, not [N, {hole.shape[1]}]"
             )
-        shape = len(hole), self.board.shape[-1]
-        return hole, contiguous(np.broadcast_to(self.board, shape), np.uint8)
+        boards = np.atleast_2d(self.board)
+        if len(boards) != len(hole):
+            boards = np.broadcast_to(boards, (len(hole), boards.shape[1]))
+        return hole, contiguous(boards, np.uint8)
 
 
 class EvaluateRequest(SituationRequest[results.Evaluation], call="evaluate"):

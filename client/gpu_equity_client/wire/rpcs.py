@@ -57,10 +57,11 @@ class Rpc:
         }
 
     def write_request(self, request: Request[Any]) -> Any:
-        """A request as a message."""
-        values = vars(request)
-        if self._renamed:
-            values = values | {field: values[name] for name, field in self._renamed.items()}
+        """A request as a message. Defaults are left out, because the server has the same ones."""
+        unread, renamed = request.unread.get, self._renamed.get
+        values = {
+            renamed(name, name): x for name, x in vars(request).items() if x is not unread(name)
+        }
         return codec.write(self._request_type(), values)
 
     def read_request(self, message: Message) -> dict[str, Any]:

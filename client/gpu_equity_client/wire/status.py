@@ -16,8 +16,8 @@ from gpu_equity_client.v1.errors_pb2 import Error, Status
 
 DETAILS_KEY = "grpc-status-details-bin"
 
-# Peers drop trailers past 8 KiB, and with them the error. The message is percent-encoded (three
-# bytes a byte at worst) and the details are in base64, so these bounds keep it all under 7 KiB.
+# Peers drop trailers past 8 KiB, and with them the error. The message is percent-encoded (up to
+# three bytes per byte) and the details are in base64, so these bounds keep it all under 7 KiB.
 _MESSAGE_BYTES = 600
 _CAUSE_BYTES = 1500
 _TEXT_BYTES = 1200

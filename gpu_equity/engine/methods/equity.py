@@ -35,19 +35,21 @@ def _category_places(game: Game) -> list[tuple[str, int]]:
 def _result(core: Core, seating: Seating, outcome: Outcome, seed: int) -> EquityResult:
     """Build the public result."""
     table, totals = seating.table, outcome.totals.tolist()
-    game, weight = table.game, totals[0]
-    boards = weight * table.boards
+    game, weight, board_count = table.game, totals[0], table.boards
+    boards = weight * board_count
     places = _category_places(game)
     players = []
-    for seat, won in enumerate(pots_won(outcome.totals, game, table.boards).tolist()):
+    for seat, won in enumerate(pots_won(outcome.totals, game, board_count).tolist()):
         fields, source = totals[1 + seat * FIELDS : 1 + (seat + 1) * FIELDS], seating.ranges[seat]
-        equity = min(won / weight, 1.0)
+        equity, win, tie = won / weight, fields[WINS] / weight, fields[TIES] / weight
+        if equity > 1 or win > 1 or tie > 1:  # by rounding
+            equity, win, tie = min(equity, 1.0), min(win, 1.0), min(tie, 1.0)
         low = min(fields[ASIDE] / (POT * boards), equity) if game.hilo else 0.0
         player = PlayerResult(
             equity,
             0.0 if outcome.stderr is None else float(outcome.stderr[seat]),
-            min(fields[WINS] / weight, 1.0),
-            min(fields[TIES] / weight, 1.0),
+            win,
+            tie,
             source.count,
             {name: fields[place] / boards for name, place in places},
             equity - low,
