@@ -47,7 +47,7 @@ def call(method: str, /, *arguments: object, **options: object) -> Case:
 
 
 def _evolve(game: Game, engine: Engine) -> object:
-    from gpu_equity.orders.evolution import launch_of
+    from gpu_equity.generators.orders.evolution import launch_of
     from gpu_equity.ranges.orders import game_classes
 
     good = np.arange(game_classes(game).count) % 3 == 0

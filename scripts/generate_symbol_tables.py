@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 
 from gpu_equity import Engine
-from gpu_equity.symbols import generate, preflop
+from gpu_equity.generators import symbols as generate
+from gpu_equity.symbols import preflop
 
 
 def main() -> None:

@@ -14,8 +14,8 @@ from gpu_equity.engine.deal import suits
 from gpu_equity.engine.deal.table import Combos
 from gpu_equity.engine.exact import choice as exact
 from gpu_equity.engine.exact import enumeration, matchups, multiway, shared_ranks
-from gpu_equity.engine.generate import matchup_counts
 from gpu_equity.games import GAMES
+from gpu_equity.generators.matchups import matchup_counts
 from gpu_equity.kernels import _native
 from gpu_equity.kernels.specs.table import FIELDS, FIRST_CATEGORY, WINS
 from gpu_equity_client.errors import ImpossibleDealError, LimitError

@@ -265,8 +265,14 @@ def test_numbers(api, form):
 
 @pytest.mark.parametrize(
     "form",
-    [list, pd.Series, pl.Series, pa.array, lambda x: pd.array(x, "Float64")]
-    + [lambda x: np.ma.array([1.0] * len(x), mask=[each is None for each in x])],
+    [
+        list,
+        pd.Series,
+        pl.Series,
+        pa.array,
+        lambda x: pd.array(x, "Float64"),
+        lambda x: np.ma.array([1.0] * len(x), mask=[each is None for each in x]),
+    ],
 )
 def test_a_missing_number_is_never_used(api, form):
     two, all_hands = form([1.0, None]), form([1.0, None] + [1.0] * 1324)

@@ -12,11 +12,11 @@ import pytest
 from gpu_equity.backends.cpu import CpuDevice
 from gpu_equity.cards import mask_of
 from gpu_equity.games import GAMES, get_game
+from gpu_equity.generators.orders import recipes
+from gpu_equity.generators.orders.__main__ import main
+from gpu_equity.generators.orders.evolution import POT, evolve, launch_of
+from gpu_equity.generators.orders.reference import reference_evolve
 from gpu_equity.kernels import _native
-from gpu_equity.orders import recipes
-from gpu_equity.orders.__main__ import main
-from gpu_equity.orders.evolution import POT, evolve, launch_of
-from gpu_equity.orders.reference import reference_evolve
 from gpu_equity.ranges import decode_text
 from gpu_equity.ranges.classes import game_classes
 from gpu_equity.ranges.orders.custom import read_order

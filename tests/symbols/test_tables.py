@@ -9,8 +9,9 @@ import pytest
 
 from gpu_equity.backends.numpy import symbols as reference
 from gpu_equity.cards import masks_of
+from gpu_equity.generators import symbols as generate
 from gpu_equity.kernels.specs.symbols import Task
-from gpu_equity.symbols import generate, preflop
+from gpu_equity.symbols import preflop
 from gpu_equity.symbols.classes import EXAMPLES, NAMES, SIZES, class_named, classes_of
 from gpu_equity_client.encodings import combos
 from tests.symbols import naive

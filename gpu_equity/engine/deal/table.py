@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity.cache import lazy
 from gpu_equity.cards import Masks, cards_in, subsets
 from gpu_equity.games import Game
 from gpu_equity.kernels.layout import (
@@ -22,7 +23,6 @@ from gpu_equity.kernels.layout import (
 )
 from gpu_equity.kernels.specs import table as spec
 from gpu_equity.ranges import Range
-from gpu_equity.ranges.lazy import lazy
 from gpu_equity_client.cards import format_cards
 from gpu_equity_client.errors import ImpossibleDealError
 

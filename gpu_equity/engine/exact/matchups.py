@@ -1,7 +1,7 @@
 """Every pre-flop Hold'em match-up, from a file that the engine generated.
 
 Up to exchanges of suits there are 93,769 ordered pairs of hands. The file holds the first hand's
-wins and categories in each, over all 1,712,304 boards. ``python -m gpu_equity.engine.generate``
+wins and categories in each, over all 1,712,304 boards. ``python -m gpu_equity.generators.matchups``
 writes it.
 """
 

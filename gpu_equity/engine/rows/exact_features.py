@@ -9,6 +9,7 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity.cache import lazy
 from gpu_equity.cards import Masks, cards_of, subsets
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.deal.suits import EXCHANGES, exchanged
@@ -21,7 +22,6 @@ from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
 from gpu_equity.kernels.specs.table import WINS
 from gpu_equity.ranges import Range
-from gpu_equity.ranges.lazy import lazy
 from gpu_equity_client.blocks import CHUNK, chunks, joined
 
 _Sums = NDArray[np.uint64]

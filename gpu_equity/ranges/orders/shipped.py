@@ -1,4 +1,4 @@
-"""The orders in ``data/``, which ``python -m gpu_equity.orders`` generates.
+"""The orders in ``data/``, which ``python -m gpu_equity.generators.orders`` generates.
 
 Each file holds one score per suit class. Larger is better, and ties go to the higher class number.
 """

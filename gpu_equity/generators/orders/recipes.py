@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from gpu_equity import Engine
 from gpu_equity.cards import masks_of, subsets
 from gpu_equity.games import Game
+from gpu_equity.generators.orders.evolution import Returns, evolve, play_round
 from gpu_equity.kernels.launch import Runner
-from gpu_equity.orders.evolution import Returns, evolve, play_round
 from gpu_equity.ranges import Expander
 from gpu_equity.ranges.classes import game_classes
 

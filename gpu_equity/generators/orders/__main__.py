@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gpu_equity import Engine
 from gpu_equity.games import Game, get_game
-from gpu_equity.orders import recipes
+from gpu_equity.generators.orders import recipes
 from gpu_equity.ranges.classes import game_classes
 from gpu_equity.ranges.orders.shipped import decode_scores, encode_scores, order_file
 from gpu_equity_client.errors import EquityError
@@ -20,7 +20,7 @@ from gpu_equity_client.errors import EquityError
 def main(argv: Sequence[str] | None = None) -> None:
     """Write the chosen orders, and their entries in ``manifest.json``, to a folder."""
     known = [".".join(key) for key in recipes.TRIALS]
-    parser = argparse.ArgumentParser("python -m gpu_equity.orders", description=__doc__)
+    parser = argparse.ArgumentParser("python -m gpu_equity.generators.orders", description=__doc__)
     parser.add_argument("orders", nargs="*", metavar="GAME.NAME", help="default: all")
     parser.add_argument("--out", type=Path, default=Path("orders"), help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=recipes.SEED, help="default: %(default)s")

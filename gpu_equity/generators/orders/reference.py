@@ -7,9 +7,9 @@ import numpy as np
 from gpu_equity.backends.numpy.base import numpy_kernel, pot_shares, rate
 from gpu_equity.cards import masks_of
 from gpu_equity.evaluator.tables import POT
+from gpu_equity.generators.orders.evolution import unit_trials
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.kernels.specs.evolve import Evolve
-from gpu_equity.orders.evolution import unit_trials
 from gpu_equity.ranges.orders import game_classes
 
 

@@ -1,5 +1,0 @@
-"""The former home of ``lazy``."""
-
-from gpu_equity.cache import lazy
-
-__all__ = ["lazy"]
