@@ -24,7 +24,8 @@ from gpu_equity_client import (
     LimitError,
     UnavailableError,
 )
-from gpu_equity_client.batches import Batch
+from gpu_equity_client.parts import Joiner
+from gpu_equity_client.requests.rows import EquityBatchRequest
 from gpu_equity_client.v1 import rows_pb2
 from gpu_equity_client.v1.service_pb2_grpc import EquityServiceStub
 from gpu_equity_client.wire.arrays import pack, view
@@ -222,20 +223,25 @@ def test_killing_one_of_two_servers_loses_no_call(server, engine):
 
 def test_a_broken_stream_resumes_at_its_first_unanswered_row(server, engine, monkeypatch):
     batch = {"hands": [["AK", "random"]] * 6, "method": "sample", "trials": 2000, "seed": 1}
-    expected, starts, make_request = engine.equity_batch(**batch), [], Batch._request
-    killed = threading.Event()
+    expected, starts, make_part = engine.equity_batch(**batch), [], EquityBatchRequest.part
+    killed, answered, join = threading.Event(), [0], Joiner.add
 
-    def kill_at_row_four(self, rows, **seats):
+    def count_answers(self, *response):
+        join(self, *response)
+        answered[0] = self.done
+
+    def kill_at_row_four(self, rows):
         starts.append(rows.start)
         if rows.start == 4 and not killed.is_set():
-            wait_until(lambda: self._answered == 4)
+            wait_until(lambda: answered[0] == 4)
             if active_calls(doomed):
                 killed.set()
                 doomed.process.kill()
                 doomed.process.wait()
-        return make_request(self, rows, **seats)
+        return make_part(self, rows)
 
-    monkeypatch.setattr(Batch, "_request", kill_at_row_four)
+    monkeypatch.setattr(Joiner, "add", count_answers)
+    monkeypatch.setattr(EquityBatchRequest, "part", kill_at_row_four)
     with (
         running_server(*WATCHED) as doomed,
         Client([doomed.address, server.address], part_rows=2, retries=0) as client,
