@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
 from types import ModuleType, NoneType, UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -102,7 +102,7 @@ def _members(record: Any) -> Iterator[tuple[str, int]]:
     """Each data member's declaration, and the 64-bit words that the back ends pack for it."""
     if hasattr(record, "output_type"):
         yield f"Header<{_element(record.output_type)}> header", _HEADER_WORDS
-    for name, hint in get_type_hints(record).items():
+    for name, hint in get_type_hints(record, include_extras=True).items():
         if get_origin(hint) in (Union, UnionType):
             (hint,) = set(get_args(hint)) - {NoneType}
         if hint is int:
@@ -113,8 +113,10 @@ def _members(record: Any) -> Iterator[tuple[str, int]]:
             item = get_args(hint)[0]
             yield f"{item.__name__} {name}[{MOST_SLOTS}]", MOST_SLOTS * _words(item)
         else:
-            element = get_args(hint)[-1]
-            yield f"const {_element((get_args(element) or [element])[0])}* {name}", 1
+            written = get_origin(hint) is Annotated
+            element = get_args(get_args(hint)[0] if written else hint)[-1]
+            pointer = f"{_element((get_args(element) or [element])[0])}* {name}"
+            yield pointer if written else f"const {pointer}", 1
 
 
 def _words(record: Any) -> int:

@@ -19,6 +19,27 @@ MOST_OUTPUT = 1 << 22
 Output = NDArray[Any]
 
 
+class Written(np.ndarray[Any, Any]):
+    """An argument that the kernel fills, such as some rows of a call's result."""
+
+
+def written(array: NDArray[Any]) -> NDArray[Any]:
+    """Mark a contiguous array as an ``Out`` argument. The launch must set every element of it.
+
+    A CPU writes it in place, and a GPU copies into it, so it needs no copy of its own.
+    """
+    return array.view(Written)
+
+
+def flattened(value: Any) -> Iterator[Any]:
+    """The integers, arrays and ``None`` in a kernel's arguments, in the order of their words."""
+    if isinstance(value, tuple):
+        for item in value:
+            yield from flattened(item)
+    else:
+        yield value
+
+
 @dataclass(slots=True)
 class Launch:
     """Units ``first`` to ``first + units`` of a kernel. Their results depend on nothing else."""
@@ -71,6 +92,11 @@ class Launch:
         """The shape of what a back end returns for it."""
         return self.shape if self.summed else (self.units, *self.shape)
 
+    @property
+    def written(self) -> list[NDArray[Any]]:
+        """The arguments that it fills."""
+        return [each for each in flattened(self.arguments) if isinstance(each, Written)]
+
     def slice_units(self, cost: float) -> int:
         """The units per slice, for even slices of about this cost at most.
 
@@ -92,9 +118,12 @@ class Launch:
         return wave * -(-waves // pieces)
 
     def slices(self, cost: float) -> Iterator[Launch]:
-        """The same work, in launches of ``slice_units``."""
+        """The same work, in launches of ``slice_units``.
+
+        A GPU copies ``written`` arrays back whole, so the caller must cut such a launch by rows.
+        """
         step = self.slice_units(cost)
-        if step == self.units:
+        if step == self.units or (isinstance(cost, WaveCost) and self.written):
             yield self
             return
         for done in range(0, self.units, step):

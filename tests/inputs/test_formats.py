@@ -351,19 +351,19 @@ def names(cards):
 
 @pytest.mark.parametrize("read", [pq.read_table, pd.read_parquet, pl.read_parquet])
 def test_the_columns_of_our_own_files(api, cli, tmp_path, read):
-    def written(*arguments):
-        ran = cli(*arguments, "--backend", "cpu")
+    def written(command, source, *options):
+        ran = cli(command, source, command, *options, "--backend", "cpu")
         assert ran.status == 0, ran.err
-        return read(min((tmp_path / arguments[0]).glob("*.parquet")))
+        return read(min((tmp_path / command).glob("*.parquet")))
 
-    table = written("table", "table", "--street", "preflop", "--features", "strength")
+    table = written("table", "preflop", "--features", "strength")
     for hole, board in (("hole", "board"), ("hole_cards", "board_cards")):
         found = api.features(table[hole], table[board], names=["strength"])
         same(found.strength, np.array(table["strength"]))
 
     lines = '{"ranges": ["AA", "KK"], "board": "2c7d9h"}\n{"ranges": ["AsKs", "QQ"], "dead": "2c"}'
     (tmp_path / "rows.jsonl").write_text(lines)
-    table = written("batch", "rows.jsonl", "batch", "--method", "exact")
+    table = written("batch", "rows.jsonl", "--exact")
     found = api.equity_batch(table["ranges"], table["board"], dead=table["dead"], method="exact")
     same(found.equity, np.array([*map(as_list, table["equity"])]))
 

@@ -41,11 +41,12 @@ def as_cards(
 ) -> Cards:
     """Read cards of any shape as uint8. Each text in a list becomes a row, padded with 255.
 
-    With ``one_hand``, a list of single cards is one row. A number that is not a card is an error;
-    with ``keep_bad`` it is kept (as 254 if it does not fit a byte), to be reported row by row.
+    With ``one_hand``, a list of single cards is one row; without it, rows may be ragged. A number
+    that is not a card is an error. With ``keep_bad`` it is kept (as 254 if it does not fit a byte),
+    to be reported row by row.
     """
     if not (isinstance(value, str) or are_texts(value)):
-        value = Reader(name, cards=True).read(value)
+        value = Reader(name, cards=True, ragged=not one_hand).read(value)
         if value.dtype.kind != "O" or not value.size:
             return _card_numbers(value, name, keep_bad)
         if value.ndim > 2:

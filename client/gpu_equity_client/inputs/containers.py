@@ -105,9 +105,10 @@ class Reader:
 
     def _in_blocks(self, rows: Any, read: Callable[[Any], Array]) -> Array:
         """Read about ``CHUNK`` values at a time, because most conversions hold the GIL."""
-        size, first = 1, rows
+        size = 1
+        first: Any = rows
         for _ in range(_MOST_AXES):
-            first = first[0] if len(first) else None
+            first = first[0] if len(first) else ""
             if not (isinstance(first, list | tuple) or getattr(first, "shape", None)):
                 break
             size *= len(first) or 1

@@ -64,8 +64,8 @@ def as_ranges(value: Any, name: str = "ranges") -> list[str | Combos]:
 
 def as_range(value: RangeInput) -> str | Combos:
     """Read a range as text, or as its cards and its weights, if it has any."""
-    if not isinstance(value, str) and hasattr(value, "as_py"):
-        value = value.as_py()
+    if as_py := getattr(value, "as_py", None):  # one cell of an Arrow column
+        value = as_py()
     return str(value) if isinstance(value, str) else split_range(value)
 
 
@@ -78,8 +78,8 @@ def split_range(value: RangeInput) -> Combos:
     cards, weights = _pair(value) or (Reader(_CARDS, cards=True).read(value), None)
     if weights is not None:
         weights = as_array(weights, "weights")
-    elif getattr(cards, "shape", None) == (1326,) and cards.dtype.kind in "biuf":
-        weights = as_array(value, "weights")
+    elif getattr(cards, "shape", None) in ((1326,), (1326, 1)) and cards.dtype.kind in "biuf":
+        weights = as_array(value, "weights").ravel()
         # Hands of weight 0 are left out, so that the same form serves short deck.
         held = (weights != 0) | (
             not weights.any() or not 0 <= weights.min() <= weights.max() < np.inf
@@ -102,8 +102,11 @@ def _pair(value: Any) -> tuple[ArrayInput, ArrayInput] | None:
             return None
         if value[1] is None:
             return first, None
-        second = as_list(value[1], "weights")  # two hands of single cards also come as two lists
-        return (first, second) if not any(isinstance(x, str) for x in second) else None
+        reader = Reader("weights")
+        second = reader.read(value[1])  # two hands of single cards are also two lists
+        if second.dtype == object:
+            return None
+        return first, np.ma.masked_invalid(second) if reader.missing else second
     if (found := columns_of(value)) is not None:
         named = {str(name).lower(): column for name, column in found}
         weights = named.pop("weight", named.pop("weights", None))

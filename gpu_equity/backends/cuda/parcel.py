@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from math import prod
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.kernels.launch import Launch, Output
+from gpu_equity.kernels.launch import Launch, Output, Written, flattened
 from gpu_equity.kernels.layout import Resident, lookup_tables
 from gpu_equity.kernels.specs.grid import Grid, GridCall
 
@@ -18,7 +18,8 @@ from gpu_equity.kernels.specs.grid import Grid, GridCall
 class Parcel:
     """The contents of a transfer buffer, which has the same layout on the host and the GPU.
 
-    It holds the grid's words, the arrays that are not resident, the outputs, and ``Grid::taken``.
+    It holds the grid's words, the input arrays that are not resident, the written arrays, the
+    outputs, and ``Grid::taken``.
 
     Attributes:
         units: The total units of all the launches.
@@ -34,16 +35,18 @@ class Parcel:
         self._words = words = [0] * (len(Grid._fields) + len(GridCall._fields) * len(launches))
         self._offsets = {}  # by word: those that point into the buffer
         self._calls = []
-        carried, output_words = {}, []
+        carried: dict[int, NDArray[Any]] = {}
+        filled: dict[int, NDArray[Any]] = {}
+        output_words = []
         for end, launch in zip(ends, launches, strict=True):
             self._calls.append((end, 8 * len(words)))
             output_words.append(len(words) + 1)
             header = lookup_tables(launch.game), None, launch.first
-            for value in _flatten((header, launch.arguments)):
+            for value in flattened((header, launch.arguments)):
                 if isinstance(value, Resident):
                     words.append(address_of(value))
                 elif isinstance(value, np.ndarray):
-                    carried[len(words)] = value
+                    (filled if isinstance(value, Written) else carried)[len(words)] = value
                     words.append(0)
                 else:
                     words.append(value or 0)
@@ -55,6 +58,11 @@ class Parcel:
             self._arrays.append((at, array))
             at += aligned(array.nbytes)
         self.inputs_end = at
+        self._filled = []
+        for word, array in filled.items():
+            self._offsets[word] = at
+            self._filled.append((at, array))
+            at += aligned(array.nbytes)
         self._outputs = []
         for word, launch in zip(output_words, launches, strict=True):
             size = prod(launch.output_shape) * np.dtype(launch.dtype).itemsize
@@ -81,7 +89,9 @@ class Parcel:
             host[at : at + array.nbytes] = as_bytes(array)
 
     def unpack(self, host: NDArray[np.uint8]) -> list[Output]:
-        """Each launch's output, copied so that the buffer can be used again."""
+        """Fill the written arrays, and copy out each launch's output."""
+        for at, array in self._filled:
+            as_bytes(array)[:] = host[at : at + array.nbytes]
         return [
             host[place].view(launch.dtype).reshape(launch.output_shape).copy()
             for launch, place in zip(self._launches, self._outputs, strict=True)
@@ -96,11 +106,3 @@ def aligned(size: int) -> int:
 def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     """An array's memory, in C order."""
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-
-
-def _flatten(value: Any) -> Iterator[Any]:
-    if isinstance(value, tuple):
-        for item in value:
-            yield from _flatten(item)
-    else:
-        yield value

@@ -77,7 +77,10 @@ class _RemoteDevice:
                 while isinstance(answer, _MissingArrays):
                     task.arrays |= {digest: arrays[digest] for digest in answer.digests}
                     answer = self._connection.call(task, answer.worker)
-        return answer
+        for launch, (_, filled) in zip(launches, answer, strict=True):
+            for array, values in zip(launch.written, filled, strict=True):
+                array[...] = values
+        return [output for output, _ in answer]
 
     def _pack(self, launches: Sequence[Launch], arrays: Arrays) -> bytes:
         """Pickle launches with digests for their resident arrays, which go in ``arrays``."""
@@ -117,7 +120,8 @@ class _LaunchTask:
     packed: bytes
     arrays: Arrays
 
-    def __call__(self, engine: WorkerEngine) -> list[Output] | _MissingArrays:
+    def __call__(self, engine: WorkerEngine) -> list[tuple[Output, list[Output]]] | _MissingArrays:
+        """Returns each launch's output and written arrays."""
         # Copied, because a buffer from the network may not be aligned.
         sent = {digest: resident(array.copy()) for digest, array in self.arrays.items()}
         for digest, array in sent.items():
@@ -134,4 +138,7 @@ class _LaunchTask:
         launches = Unpacker(io.BytesIO(self.packed)).load()
         if missing:
             return _MissingArrays(distributed.get_worker().address, missing)
-        return [launch.join(engine.run(launch.slices(engine.slice_cost))) for launch in launches]
+        return [
+            (launch.join(engine.run(launch.slices(engine.slice_cost))), launch.written)
+            for launch in launches
+        ]

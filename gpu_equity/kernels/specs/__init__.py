@@ -6,6 +6,7 @@ src/specs/, which the C++ includes:
 - An upper-case integer becomes a constant, and an ``IntEnum`` an enum.
 - A named tuple ``Name`` becomes the macro ``FIELDS_OF_Name``, the data members of ``struct Name``.
   A field is an integer, an array (passed by address), ``None`` (null) or another named tuple.
+  An array is read-only unless it is an ``Out``.
 - A ``@formula`` becomes a constexpr function, and a ``@memory`` function a struct of pointers.
 
 A kernel's ``launch`` method sizes its output and memory, so that no caller has to.
@@ -13,7 +14,7 @@ A kernel's ``launch`` method sizes its output and memory, so that no caller has 
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -23,6 +24,10 @@ U32 = NDArray[np.uint32]
 U64 = NDArray[np.uint64]
 F32 = NDArray[np.float32]
 F64 = NDArray[np.float64]
+
+_Element = TypeVar("_Element", bound=np.generic)
+Out = Annotated[NDArray[_Element], "written"]
+"""An array that the kernel fills. The caller wraps it in ``launch.written``."""
 
 Parts = dict[str, tuple[DTypeLike, int]]
 """Arrays that lie end to end, without padding: each one's name, element type and length."""

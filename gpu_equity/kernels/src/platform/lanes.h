@@ -12,11 +12,13 @@ typedef unsigned long long u64;
 
 #ifdef __CUDACC__
 #define FN __device__ __forceinline__
+#define LAMBDA
 #define UNROLL _Pragma("unroll")
 #define KEEP_LOOP _Pragma("unroll 1")
 #define UNROLL_BY_4 _Pragma("unroll 4")
 #else
 #define FN inline __attribute__((always_inline))
+#define LAMBDA __attribute__((always_inline))  // after the parameters of a hot lambda
 #define UNROLL _Pragma("GCC unroll 64")
 #define KEEP_LOOP
 #define UNROLL_BY_4 _Pragma("GCC unroll 4")
@@ -46,6 +48,8 @@ FN T* in_global(T* address) {
 FN float as_real(u32 bits) { return __uint_as_float(bits); }
 FN u32 as_bits(float x) { return __float_as_uint(x); }
 FN u64 as_bits(double x) { return __double_as_longlong(x); }
+FN double as_double(u64 bits) { return __longlong_as_double(bits); }
+FN double square_root(double x) { return sqrt(x); }
 #else
 template <class To, class From>
 FN To same_bits(From from) {
@@ -56,6 +60,8 @@ FN To same_bits(From from) {
 FN float as_real(u32 bits) { return same_bits<float>(bits); }
 FN u32 as_bits(float x) { return same_bits<u32>(x); }
 FN u64 as_bits(double x) { return same_bits<u64>(x); }
+FN double as_double(u64 bits) { return same_bits<double>(bits); }
+FN double square_root(double x) { return __builtin_sqrt(x); }
 #endif
 
 #if defined(LANES_AVX512) || defined(LANES_AVX2)
