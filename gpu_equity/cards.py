@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.games import Game
-from gpu_equity_client.blocks import CHUNK, chunks, first_where, mapped, row_chunks
+from gpu_equity_client.blocks import CHUNK, chunks, mapped, row_chunks
 from gpu_equity_client.cards import UNKNOWN, card_name, parse_cards
 from gpu_equity_client.errors import CardError
 from gpu_equity_client.inputs import CardsInput, as_card_set
@@ -118,17 +118,6 @@ def faulty_rows(cards: Cards, game: Game) -> NDArray[np.bool_]:
         return np.asarray(held != np.count_nonzero(block != UNKNOWN, axis=1))
 
     return mapped(faulty, cards)
-
-
-def check_situations(hole: Cards, board: Cards, game: Game) -> None:
-    """Refuse the first row with an unknown hole card, a duplicate or a card not in the deck."""
-
-    def bad(holes: Cards, boards: Cards) -> NDArray[np.bool_]:
-        cards = np.concatenate([holes, boards], axis=1)
-        return np.asarray(faulty_rows(cards, game) | (holes == UNKNOWN).any(axis=1))
-
-    if (row := first_where(bad, hole, board)) is not None:
-        refuse_situation(hole, board, row, game)
 
 
 def refuse_situation(hole: Cards, board: Cards, row: int, game: Game) -> NoReturn:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from gpu_equity_client import results
 from gpu_equity_client.inputs import ArrayInput, CardsInput, OrderingInput, RangeInput, Strategy
@@ -322,23 +322,33 @@ class Api(ABC):
         board: CardsInput = "",
         *,
         game: str = "holdem",
+        opponents: int = 1,
         bins: int = 50,
         names: Sequence[str] | None = None,
         clusters: Sequence[RangeInput] | None = None,
         trials: int | None = None,
         seed: int | None = None,
         first_row: int = 0,
+        dtype: DTypeLike = "float64",
+        blocked: str = "error",
         timeout: float | None = None,
     ) -> results.Features:
-        """The features that card abstractions use: exact with two hole cards, sampled in Omaha.
+        """The features that card abstractions use. docs/features.md defines them.
+
+        They are exact with two hole cards and one opponent, and otherwise sampled.
 
         Args:
             hole, board, game: As in ``evaluate``.
+            opponents: The number of random hands to play against. In ``ochs``, one of them is
+                drawn from the cluster.
             bins: The number of bins in ``histogram``, up to 1,000.
             names: Which of ``FEATURES`` to compute; all by default.
             clusters: Up to 256 opposing ranges for ``ochs``. Hold'em has a default set of eight.
-            trials: In Omaha, the number of runouts per row; 1,024 by default.
+            trials: When sampling, the number of runouts per row; 1,024 by default.
             seed, first_row: As in ``equity_batch``.
+            dtype: The type of the figures: ``float64`` or ``float32``.
+            blocked: What a hand that shares a card with its board gives: ``error``, or ``zero`` for
+                a row of zeros, which the result's ``blocked`` marks.
 
         Returns:
             ``strength``, ``ehs``, ``ehs2``, ``ppot`` and ``npot`` [N], ``histogram`` [N, bins] and

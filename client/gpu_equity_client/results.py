@@ -221,27 +221,32 @@ class NextCardEquities(Result):
 
 @dataclass(eq=False, slots=True)
 class Features(Result):
-    """The result of ``features``. What was not asked for is ``None``."""
+    """The result of ``features``. What was not asked for is ``None``.
 
-    strength: NDArray[np.float64] | None
+    With several ``opponents``, each figure is against that many random hands instead of one.
+    """
+
+    strength: NDArray[np.floating[Any]] | None
     """[N], equity against one random hand if no more cards came."""
-    ehs: NDArray[np.float64] | None
+    ehs: NDArray[np.floating[Any]] | None
     """[N], the mean over boards of river equity against one random hand."""
-    ehs2: NDArray[np.float64] | None
+    ehs2: NDArray[np.floating[Any]] | None
     """[N], the mean of the square of that equity."""
-    ppot: NDArray[np.float64] | None
+    ppot: NDArray[np.floating[Any]] | None
     """[N], the chance of ending ahead when now behind; ties count half."""
-    npot: NDArray[np.float64] | None
+    npot: NDArray[np.floating[Any]] | None
     """[N], the chance of ending behind when now ahead."""
-    histogram: NDArray[np.float64] | None
+    histogram: NDArray[np.floating[Any]] | None
     """[N, bins], the distribution of river equity; each row sums to 1."""
-    ochs: NDArray[np.float64] | None
+    ochs: NDArray[np.floating[Any]] | None
     """[N, clusters], equity against each opposing cluster."""
-    stderr: dict[str, NDArray[np.float64]]
+    stderr: dict[str, NDArray[np.floating[Any]]]
     """Standard errors by feature name, in that feature's shape. Empty when exact."""
     exact: bool
     seed: int
     backend: str
+    blocked: NDArray[np.bool_] | None = None
+    """[N], with ``blocked="zero"``: whether the hand shares a card with its board."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -86,6 +86,23 @@ def method(value: object, name: str) -> str:
     return value
 
 
+def one_of(*words: str) -> Callable[[object, str], str]:
+    """Make a reader of one of these words."""
+
+    def read(value: object, name: str) -> str:
+        if not isinstance(value, str) or value not in words:
+            raise InvalidInputError(f"{name} must be {' or '.join(words)}, not {value!r:.40}")
+        return str(value)
+
+    return read
+
+
+def float_type(value: Any, name: str) -> str:
+    """``float32`` or ``float64``, by name or as the type of NumPy, PyTorch or JAX."""
+    text = "float64" if value is float else getattr(value, "__name__", None) or str(value)
+    return one_of("float32", "float64")(text.removeprefix("torch."), name)
+
+
 def game(value: object, name: str) -> str:
     """A game's name, which may also be given as the engine's ``Game``."""
     return as_text(value if isinstance(value, str) else getattr(value, "name", value), name)

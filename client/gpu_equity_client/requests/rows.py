@@ -19,6 +19,7 @@ Cards = NDArray[np.uint8]
 Floats = NDArray[np.float64]
 
 MOST_BINS = 1000
+MOST_OPPONENTS = 22
 
 
 class SituationRequest(RowRequest[Result]):
@@ -57,6 +58,9 @@ class FeaturesRequest(SituationRequest[results.Features], call="features"):
     trials: int | None = argument(read.trials, optional=True)
     seed: int = argument(read.seed)
     first_row: int | NDArray[np.uint64] = argument(read.row_numbers, row_axes=1)
+    opponents: int = argument(read.integer(1, MOST_OPPONENTS))
+    dtype: str = argument(read.float_type)
+    blocked: str = argument(read.one_of("error", "zero"))
 
     def row_bytes(self) -> int:
         return 8 * (5 + self.bins + (8 if self.clusters is None else len(self.clusters)))

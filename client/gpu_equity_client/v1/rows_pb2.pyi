@@ -123,7 +123,7 @@ class RangeEquitiesResponse(_message.Message):
     def __init__(self, equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class FeaturesRequest(_message.Message):
-    __slots__ = ("hole", "board", "game", "bins", "names", "clusters", "trials", "seed", "first_row", "row_numbers")
+    __slots__ = ("hole", "board", "game", "bins", "names", "clusters", "trials", "seed", "first_row", "row_numbers", "opponents", "dtype", "blocked")
     HOLE_FIELD_NUMBER: _ClassVar[int]
     BOARD_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
@@ -134,6 +134,9 @@ class FeaturesRequest(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
     ROW_NUMBERS_FIELD_NUMBER: _ClassVar[int]
+    OPPONENTS_FIELD_NUMBER: _ClassVar[int]
+    DTYPE_FIELD_NUMBER: _ClassVar[int]
+    BLOCKED_FIELD_NUMBER: _ClassVar[int]
     hole: _values_pb2.Cards
     board: _values_pb2.Cards
     game: str
@@ -144,10 +147,13 @@ class FeaturesRequest(_message.Message):
     seed: int
     first_row: int
     row_numbers: _values_pb2.Array
-    def __init__(self, hole: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., board: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., game: _Optional[str] = ..., bins: _Optional[int] = ..., names: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., clusters: _Optional[_Union[_values_pb2.Ranges, _Mapping]] = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., first_row: _Optional[int] = ..., row_numbers: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
+    opponents: int
+    dtype: str
+    blocked: str
+    def __init__(self, hole: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., board: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., game: _Optional[str] = ..., bins: _Optional[int] = ..., names: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., clusters: _Optional[_Union[_values_pb2.Ranges, _Mapping]] = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., first_row: _Optional[int] = ..., row_numbers: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., opponents: _Optional[int] = ..., dtype: _Optional[str] = ..., blocked: _Optional[str] = ...) -> None: ...
 
 class FeaturesResponse(_message.Message):
-    __slots__ = ("values", "stderr", "exact", "seed", "backend")
+    __slots__ = ("values", "stderr", "exact", "seed", "backend", "blocked")
     class ValuesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -167,12 +173,14 @@ class FeaturesResponse(_message.Message):
     EXACT_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_FIELD_NUMBER: _ClassVar[int]
+    BLOCKED_FIELD_NUMBER: _ClassVar[int]
     values: _containers.MessageMap[str, _values_pb2.Array]
     stderr: _containers.MessageMap[str, _values_pb2.Array]
     exact: bool
     seed: int
     backend: str
-    def __init__(self, values: _Optional[_Mapping[str, _values_pb2.Array]] = ..., stderr: _Optional[_Mapping[str, _values_pb2.Array]] = ..., exact: bool = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ...) -> None: ...
+    blocked: _values_pb2.Array
+    def __init__(self, values: _Optional[_Mapping[str, _values_pb2.Array]] = ..., stderr: _Optional[_Mapping[str, _values_pb2.Array]] = ..., exact: bool = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., blocked: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class SymbolsRequest(_message.Message):
     __slots__ = ("hole", "board", "names", "scope", "trials", "seed", "first_row")

@@ -1,18 +1,17 @@
-"""The NumPy references of Evaluate, SweepHands, Versus and SampledFeatures."""
+"""The NumPy references of Evaluate, SweepHands and Versus."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.backends.numpy.base import numpy_kernel, pot_shares, rate, unused_cards
+from gpu_equity.backends.numpy.base import numpy_kernel, pot_shares, rate
 from gpu_equity.cards import Masks, faulty_rows
 from gpu_equity.evaluator import reference
 from gpu_equity.games import Game
-from gpu_equity.kernels.launch import LANES, Launch, Output
+from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.kernels.layout import rank_major_masks
 from gpu_equity.kernels.specs.evaluate import Evaluate, Versus
-from gpu_equity.kernels.specs.sampled_features import SampledFeatures
 from gpu_equity.kernels.specs.sweep import SweepHands
 from gpu_equity_client.cards import UNKNOWN
 
@@ -95,20 +94,3 @@ def _versus(arguments: Versus, launch: Launch) -> Output:
         met = (mine > 0) & (rivals > 0)
         rows.append([(met * (2 * (mine > rivals) + (mine == rivals))).sum(axis=0), met.sum(axis=0)])
     return np.array(rows)
-
-
-@numpy_kernel.register
-def _sampled_features(arguments: SampledFeatures, launch: Launch) -> Output:
-    game, opponents, sums = launch.game, arguments.opponents, []
-    for unit in range(launch.first, launch.first + launch.units):
-        row = arguments.known[unit // arguments.groups]
-        rng = np.random.default_rng([arguments.seed, int(row[3]), unit % arguments.groups])
-        hand, now, taken = np.repeat(rank_major_masks(row[:3])[:, None], LANES, axis=1)
-        needs = 5 - int(now[0]).bit_count()
-        end = now | np.bitwise_or.reduce(unused_cards(taken, rng)[:, :needs], axis=1)
-        hand, now, end, taken = np.repeat([hand, now, end, taken | end], opponents, axis=1)
-        rival = np.bitwise_or.reduce(unused_cards(taken, rng)[:, : game.hole], axis=1)
-        first, last = (_quarters(rate(hand, on, game), rate(rival, on, game)) for on in (now, end))
-        each = np.array([last, last**2, first, np.maximum(first, last) - first])
-        sums.append(each.reshape(4, LANES, opponents).sum(axis=2))
-    return np.array(sums)

@@ -1,4 +1,4 @@
-"""``features``: card abstraction features, exact with two hole cards and sampled in Omaha."""
+"""``features``: card abstraction features, exact heads-up with two hole cards, or else sampled."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpu_equity.cards import check_situations, masks_of, row_numbers
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.deal.table import slot_of
 from gpu_equity.engine.methods.shared import checked_stop
-from gpu_equity.engine.rows.exact_features import ExactFeatures
+from gpu_equity.engine.rows.exact_features import fill_exactly
 from gpu_equity.engine.rows.sampled_features import SampledFeatures
+from gpu_equity.engine.rows.situations import SituationRows
 from gpu_equity.games import Game, get_game
 from gpu_equity.ranges import Range
 from gpu_equity_client.errors import EquityError, InvalidInputError
@@ -36,27 +36,30 @@ def features(core: Core, request: FeaturesRequest) -> Features:
     """``Engine.features``."""
     game, bins, clusters = get_game(request.game), request.bins, request.clusters
     holes, boards = request.situations(game.name, game.hole)
-    count = len(holes)
+    count, opponents, dtype = holes.shape[0], request.opponents, np.dtype(request.dtype)
+    if opponents >= game.max_seats:
+        most = game.max_seats - 1
+        raise InvalidInputError(f"opponents can be at most {most} in {game.name}, not {opponents}")
     stop = checked_stop(core, request.trials, None, request.seed)
-    numbers = row_numbers(request.first_row, count)
     wanted = _wanted(request.names, clusters is not None or game.name == "holdem")
     opposing = _clusters(core, clusters, game) if "ochs" in wanted else []
     widths = {"histogram": (bins,), "ochs": (len(opposing),)}
     figures = sum(widths.get(name, (1,))[0] for name in wanted)
-    core.require_rows(count, 64 + 8 * figures * (1 + game.omaha))
-    check_situations(holes, boards, game)
+    exact = not game.omaha and opponents == 1
+    core.require_rows(count, 16 + dtype.itemsize * figures * (1 if exact else 2))
 
-    values = {name: np.zeros((count, *widths.get(name, ()))) for name in wanted}
-    stderr = {name: np.zeros(each.shape) for name, each in values.items() if game.omaha}
-    hands, common = masks_of(holes), masks_of(boards)
-    if game.omaha:
-        slots = [slot_of(each, game.hole) for each in opposing]
-        SampledFeatures(core, game, stop, slots, values, stderr).fill(hands, common, numbers)
+    blocked = np.zeros(count, np.bool_) if request.blocked == "zero" else None
+    rows = SituationRows(core, game, holes, boards, blocked)
+    values = {name: np.zeros((count, *widths.get(name, ())), dtype) for name in wanted}
+    stderr = {name: np.zeros(each.shape, dtype) for name, each in values.items() if not exact}
+    if exact:
+        fill_exactly(rows, opposing, values)
     else:
-        ExactFeatures(core, game, opposing, values).fill(hands, common)
+        slots = [slot_of(each, game.hole) for each in opposing]
+        SampledFeatures(rows, opponents, slots, stop, request.first_row, values, stderr).fill()
     found = {name: values.get(name) for name in FEATURES}
     return Features(
-        **found, stderr=stderr, exact=not game.omaha, seed=stop.seed, backend=core.backend
+        **found, stderr=stderr, exact=exact, seed=stop.seed, backend=core.backend, blocked=blocked
     )
 
 

@@ -1,226 +1,148 @@
-"""The features of two-card games, exactly. All the rows on a board share one sweep of it."""
+"""The features of two-card games against one opponent, exactly.
+
+A kernel does each row by itself. Rows before the flop are looked up in a table of every hand. On a
+CPU, the rows of a board that has many are cheaper to do together, by a sweep with the same bits.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cache
 from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cache import lazy
-from gpu_equity.cards import Masks, cards_of, subsets
+from gpu_equity.cache import ByteCache
+from gpu_equity.cards import cards_of, masks_of
 from gpu_equity.engine.core import Core
-from gpu_equity.engine.deal.suits import EXCHANGES, exchanged
-from gpu_equity.engine.deal.table import Combos
-from gpu_equity.engine.exact import matchups
-from gpu_equity.engine.exact.sweep import HandSweep
-from gpu_equity.engine.exact.sweep_inputs import distinct_runouts, whole_weights
-from gpu_equity.engine.rows.rating import rate_rows
+from gpu_equity.engine.rows.situations import Arrays, SituationRows, columns, figures
+from gpu_equity.engine.rows.swept_features import (
+    SweptFeatures,
+    cluster_weights,
+    every_hand,
+    whole_cluster_weights,
+)
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
-from gpu_equity.kernels.specs.table import WINS
+from gpu_equity.kernels.launch import LANES, Launch
+from gpu_equity.kernels.layout import resident
+from gpu_equity.kernels.specs import U32, U64
+from gpu_equity.kernels.specs.hand_features import SCALAR_FEATURES, ClusterCells, HandFeatures
+from gpu_equity.kernels.specs.lookup_tables import NO_RANK, ROW_WIDTH
 from gpu_equity.ranges import Range
 from gpu_equity_client.blocks import CHUNK, chunks, joined
+from gpu_equity_client.results import FEATURES
 
-_Sums = NDArray[np.uint64]
-_NO_CARDS = np.zeros(1, np.uint64)
-_MOST_KEPT = 8
+_CLASSES = (0, 0, 0, 300, 22, 1)
+"""About how many classes of runouts the kernel plays, by the size of the board."""
+_CROWD = {3: 400, 4: 400, 5: 400}
+"""By its size, the rows on a board from which a sweep is faster."""
 
-_preflop_sums: dict[tuple[Game, int, bool], _Sums] = {}
-"""Every hand's sums over all boards, which take seconds, by game, bins and potential."""
+_prepared = ByteCache(64 << 20)
+"""The tables of pre-flop features and the kernel's lists of clusters, by their options."""
+
+
+def fill_exactly(rows: SituationRows, clusters: list[Range], values: Arrays) -> None:
+    """Compute every row of ``values``."""
+    core, game = rows.core, rows.game
+    costs = _row_costs(values, sum(each.count for each in clusters))
+    swept = _rows_to_sweep(rows, values)
+    left = 1 if swept is None else 1 - np.count_nonzero(swept) / rows.count
+    showdowns = sum(n * comb(47, 5 - size) * 990.0 for size, n in enumerate(rows.by_size) if size)
+    core.require_exact(left * float(np.dot(costs, rows.by_size)), showdowns)
+
+    weights = cluster_weights(game, clusters)
+    preflop = _preflop_table(core, game, weights, values) if rows.by_size[0] else None
+    listed = _listed(game, weights)
+
+    def launch_for(block: tuple[slice, float]) -> Launch:
+        some, unit_cost = block
+        skipped = None if swept is None else swept[some].view(np.uint8)
+        arguments = rows.cards(some), figures(values, some), skipped, preflop, _rank_pairs(), listed
+        return HandFeatures(*arguments).launch(game, unit_cost)
+
+    width = SCALAR_FEATURES + columns(values, "histogram") + len(clusters)
+    blocks = (x for x in rows.blocks(costs, width) if swept is None or not swept[x[0]].all())
+    for _ in core.scheduler.run(map(launch_for, blocks) if left else ()):
+        pass
+    if swept is not None:
+        SweptFeatures(core, game, weights, values).fill(rows.holes, rows.boards, swept)
+
+
+def _row_costs(values: Arrays, combos: int) -> list[float]:
+    """The kernel's nanoseconds per row, by the size of the board."""
+    per_class = 0 if values.keys() == {"strength"} else 200 if combos else 100
+    written = 30 + 3 * (columns(values, "histogram") + columns(values, "ochs"))
+    return [written + bool(each) * (150 + combos) + each * per_class for each in _CLASSES]
+
+
+def _rows_to_sweep(rows: SituationRows, values: Arrays) -> NDArray[np.bool_] | None:
+    """The rows on crowded boards, and on boards of one or two cards, which the kernel leaves."""
+    crowds = {size: 1 for size in (1, 2) if rows.by_size[size]}
+    if rows.core.backend not in ("cuda", "numpy") and values.keys() != {"strength"}:
+        crowds |= {size: n for size, n in _CROWD.items() if rows.by_size[size] >= n}
+        if "ochs" not in values:
+            crowds.pop(5, None)
+    if not crowds:
+        return None
+    least = np.array([crowds.get(size, rows.count + 1) for size in range(6)])
+    swept = np.zeros(rows.count, np.bool_)
+    for chunk in chunks(rows.count, 4 * CHUNK):
+        boards = masks_of(rows.boards[chunk])
+        distinct, counts = np.unique(boards, return_counts=True)
+        if len(crowded := distinct[counts >= least[np.bitwise_count(distinct)]]):
+            nearest = crowded.take(np.searchsorted(crowded, boards), mode="clip")
+            swept[chunk] = (nearest == boards) & (masks_of(rows.holes[chunk]) & boards == 0)
+    return swept if swept.any() else None
+
+
+def _preflop_table(core: Core, game: Game, weights: Floats, values: Arrays) -> Floats:
+    """``HandFeatures.preflop``."""
+    bins = columns(values, "histogram")
+    key = "preflop", core.reference, game, tuple(values), bins, weights.tobytes()
+    if (table := _prepared.get(key)) is None:
+        hands = cards_of(every_hand(game).masks, 2)
+        table = np.zeros((len(hands), SCALAR_FEATURES + bins + len(weights)))
+        parts = [*table.T[:SCALAR_FEATURES], *np.split(table[:, SCALAR_FEATURES:], [bins], axis=1)]
+        wanted = {name: part for name, part in zip(FEATURES, parts, strict=True) if name in values}
+        everyone = np.ones(len(hands), np.bool_)
+        SweptFeatures(core, game, weights, wanted).fill(hands, hands[:, :0], everyone)
+        table = _prepared.put(key, resident(table), table.nbytes + weights.nbytes)
+    return np.asanyarray(table)
 
 
 @cache
-def _every_hand(game: Game) -> Combos:
-    return Combos(subsets(game.deck, 2))
+def _rank_pairs() -> U32:
+    """``HandFeatures.rank_pairs``. The places past the 91 pairs have a rank that no card has."""
+    pairs = np.full((2, ROW_WIDTH), NO_RANK + 1, np.uint32)
+    high, low = np.tril_indices(13)
+    pairs[:, _place(np.arange(len(low)))] = low, high
+    return resident(pairs)
 
 
-class ExactFeatures:
-    """Fills in ``values``, which has an array for each feature that is wanted."""
-
-    def __init__(
-        self, core: Core, game: Game, clusters: list[Range], values: dict[str, Floats]
-    ) -> None:
-        self._core, self._game, self._values = core, game, values
-        self._villains = _every_hand(game)
-        self._blocks = 1.0
-        """How many blocks like the current one the call has, to estimate its whole cost."""
-        self._potential = bool({"ppot", "npot"} & values.keys())
-        self._bins = values["histogram"].shape[1] if "histogram" in values else 0
-        if not self._bins and (self._potential or "ehs2" in values):
-            self._bins = 1  # the kernel gives these only beside a histogram
-        self._clusters = np.zeros((len(clusters), self._villains.count))
-        for weights, cluster in zip(self._clusters, clusters, strict=True):
-            places = np.searchsorted(self._villains.masks, cluster.masks)
-            weights[places] = 1 if cluster.weights is None else cluster.weights
-
-    def fill(self, hands: Masks, boards: Masks) -> None:
-        """Compute every row."""
-        for block in _blocks_by_board(boards):
-            self._blocks = len(boards) / len(block)
-            self._fill_block(block, hands, boards)
-
-    def _fill_block(self, block: NDArray[np.intp], hands: Masks, boards: Masks) -> None:
-        sizes = np.bitwise_count(boards[block])
-        for size in np.unique(sizes).tolist():
-            rows = block[sizes == size]
-            rows = rows[np.argsort(boards[rows], kind="stable")]
-            if {"strength", "ppot", "npot"} & self._values.keys():
-                strength = self._strength(hands[rows], boards[rows])
-                self._set("strength", rows, strength)
-            else:
-                strength = np.zeros(len(rows))
-            if self._values.keys() == {"strength"}:
-                continue
-            if size:
-                self._after_flop(rows, hands[rows], boards[rows], strength, 5 - size)
-            else:
-                self._before_flop(rows, hands[rows], strength)
-
-    def _set(self, name: str, rows: NDArray[np.intp], values: Floats) -> None:
-        if name in self._values:
-            self._values[name][rows] = values
-
-    def _weights(self, random: bool, clusters: bool, needs: int) -> _Sums:
-        ones = np.ones((int(random), self._villains.count), np.uint64)
-        whole, _ = whole_weights(self._clusters, 2.0**61 / comb(52, needs))
-        return np.vstack([ones, whole[: len(whole) * clusters]])[None]
-
-    def _sweep(
-        self, hands: Masks, boards: Masks, weights: _Sums, runouts: Masks, details: bool = False
-    ) -> Iterator[tuple[slice, _Sums]]:
-        """Blocks of rows, which are in order of board, with their sums."""
-        first = np.flatnonzero(np.append(True, boards[1:] != boards[:-1]))
-        order = np.lexsort((hands, boards))
-        distinct = np.append(True, np.diff(hands[order]) | np.diff(boards[order]) != 0)
-        place = np.empty(len(hands), np.intp)
-        place[order] = np.cumsum(distinct) - 1
-        bounds = np.append(np.cumsum(distinct)[first] - 1, distinct.sum())
-
-        heroes, game = hands[order][distinct], self._game
-        sweep = HandSweep(game, boards[first], heroes, bounds, self._villains, weights, runouts)
-        if details:
-            sweep.bins, sweep.potential = self._bins, self._potential
-        showdowns = float(len(heroes)) * len(runouts) * 990
-        self._core.require_exact(sweep.cost * self._blocks, showdowns * self._blocks)
-        ends = np.append(first, len(hands))
-        for block, sums in sweep.run(self._core):
-            rows = slice(ends[block.start], ends[block.stop])
-            yield rows, sums[place[rows] - bounds[block.start]]
-
-    def _strength(self, hands: Masks, boards: Masks) -> Floats:
-        blocks = self._sweep(hands, boards, self._weights(True, False, 0), _NO_CARDS)
-        return np.concatenate([sums[:, 0] / (4 * sums[:, 1]) for _, sums in blocks])
-
-    def _after_flop(
-        self, rows: NDArray[np.intp], hands: Masks, boards: Masks, strength: Floats, needs: int
-    ) -> None:
-        random = bool(self._values.keys() - {"strength", "ochs"})
-        weights, runouts = self._weights(random, True, needs), subsets(self._game.deck, needs)
-        channels = weights.shape[1]
-        for block, sums in self._sweep(hands, boards, weights, runouts, details=True):
-            self._set("ochs", rows[block], _equities(sums[:, 2 * random : 2 * channels]))
-            if random:
-                against_random = np.hstack([sums[:, :2], sums[:, 2 * channels :]])
-                self._set_runout_features(rows[block], against_random, strength[block])
-
-    def _set_runout_features(self, rows: NDArray[np.intp], sums: _Sums, strength: Floats) -> None:
-        """Set the features that depend on runouts, from the sums against a random hand."""
-        ehs, met = _equities(sums[:, :2])[:, 0], sums[:, 1].astype(np.float64)
-        self._set("ehs", rows, ehs)
-        if self._bins:
-            runouts = sums[:, 4:].sum(axis=1)
-            self._set("ehs2", rows, sums[:, 2] * (runouts / (4 * met) ** 2))
-            self._set("histogram", rows, sums[:, 4:] / runouts[:, None])
-            self._set_potential(rows, sums[:, 3] / (2 * met), ehs, strength)
-
-    def _set_potential(
-        self, rows: NDArray[np.intp], gain: Floats, ehs: Floats, strength: Floats
-    ) -> None:
-        for name, values in zip(("ppot", "npot"), potentials(gain, ehs, strength), strict=True):
-            self._set(name, rows, values)
-
-    def _before_flop(self, rows: NDArray[np.intp], hands: Masks, strength: Floats) -> None:
-        every, values = self._villains.masks, self._values
-        places, tabled = np.searchsorted(every, hands), self._game.name == "holdem"
-        if {"ehs2", "histogram"} & values.keys() or (not tabled and values.keys() != {"ochs"}):
-            sums = self._all_boards(self._potential and not tabled)
-            self._set_runout_features(rows, sums[places], strength)
-        if tabled:
-            ehs = self._tabled_ehs[places]
-            self._set("ehs", rows, ehs)
-            if self._potential:
-                self._set_potential(rows, self._tabled_gains[places], ehs, strength)
-            self._set("ochs", rows, self._tabled_ochs[places])
-        elif "ochs" in values:
-            weights, runouts = self._weights(False, True, 5), subsets(self._game.deck, 5)
-            for block, sums in self._sweep(hands, np.zeros_like(hands), weights, runouts):
-                self._set("ochs", rows[block], _equities(sums))
-
-    def _all_boards(self, potential: bool) -> _Sums:
-        """Sweeps one board of each suit class, so a hand's sums are those of its whole class."""
-        key, every = (self._game, self._bins, potential), self._villains
-        if (sums := _preflop_sums.get(key)) is None:
-            runouts, copies = distinct_runouts(subsets(self._game.deck, 5), EXCHANGES)
-            weights = self._weights(True, False, 5)
-            sweep = HandSweep(self._game, _NO_CARDS, every.masks, None, every, weights, runouts)
-            sweep.copies, sweep.bins, sweep.potential = copies, self._bins, potential
-            self._core.require_exact(sweep.cost, float(copies.sum()) * every.count * 990)
-            ((_, apart),) = sweep.run(self._core)
-            leaders = np.min([exchanged(every.masks, each) for each in EXCHANGES], axis=0)
-            classes, together = np.searchsorted(every.masks, leaders), np.zeros_like(apart)
-            np.add.at(together, classes, apart)
-            if len(_preflop_sums) >= _MOST_KEPT:
-                _preflop_sums.clear()
-            sums = _preflop_sums[key] = together[classes]
-        return sums
-
-    @lazy
-    def _tabled_ehs(self) -> Floats:
-        return np.asarray(matchups.equities().sum(axis=1) / 1225)
-
-    @lazy
-    def _tabled_ochs(self) -> Floats:
-        return matchups.against(self._villains.masks, self._clusters)[0].T
-
-    @lazy
-    def _tabled_gains(self) -> Floats:
-        holes = cards_of(self._villains.masks, 2)
-        now = rate_rows(self._core, holes, holes[:, :0], self._game)[1]
-        numbers, totals = matchups.index()[0], matchups.rows()
-        behind = np.where(now[:, None] < now, matchups.equities(), 0)
-        level = np.where(now[:, None] == now, totals[numbers, 1 + WINS] / matchups.BOARDS / 2, 0)
-        gains: Floats = (behind + level).sum(axis=1) / 1225
-        return gains
+def _place(pair: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Where the kernel keeps each pair of ranks: those with even numbers come first."""
+    return pair // 2 + pair % 2 * (ROW_WIDTH // 2)
 
 
-def _blocks_by_board(boards: Masks) -> Iterator[NDArray[np.intp]]:
-    """Blocks of row numbers. A board's rows stay together, unless they fill more than a block."""
-    bounds = np.unique(np.sort(boards[:: CHUNK // 256])[256::256])
-    pieces: list[list[NDArray[np.intp]]] = [[] for _ in range(len(bounds) + 1)]
-    for chunk in chunks(len(boards), 4 * CHUNK):
-        order = np.argsort(boards[chunk])
-        cuts = np.searchsorted(boards[chunk][order], bounds)
-        for held, piece in zip(pieces, np.split(chunk.start + order, cuts), strict=True):
-            held.append(piece)
-    for rows in map(joined, pieces) if len(boards) else ():
-        if len(rows):
-            step = -(-len(rows) // -(-len(rows) // (2 * CHUNK)))  # even blocks
-            yield from (rows[chunk] for chunk in chunks(len(rows), step))
-
-
-def _equities(sums: _Sums) -> Floats:
-    """Equities from pairs of columns: quarters won and weight met. 0 where nothing was met."""
-    return sums[:, 0::2] / (4.0 * np.maximum(sums[:, 1::2], 1))
-
-
-def potentials(gain: Floats, ehs: Floats, strength: Floats) -> tuple[Floats, Floats]:
-    """PPot and NPot, from the mean share gained between now and the end.
-
-    Billings's ratios equal the share gained over the most that could be, and likewise for losses.
-    """
-    loss = np.maximum(gain - (ehs - strength), 0)
-    ppot = np.divide(gain, 1 - strength, out=np.zeros_like(gain), where=strength < 1)
-    return ppot, np.divide(loss, strength, out=np.zeros_like(gain), where=strength > 0)
+def _listed(game: Game, weights: Floats) -> ClusterCells:
+    """The clusters as lists of the kernel's cells."""
+    key = "listed", game, weights.tobytes()
+    found: ClusterCells | None = _prepared.get(key)
+    if found is None:
+        ranks, suits = np.divmod(cards_of(every_hand(game).masks, 2).T.astype(np.intp), 4)
+        places = _place(ranks[1] * (ranks[1] + 1) // 2 + ranks[0])
+        # The extra hand pads the lists. Its cell is always 0.
+        cells = np.append((4 * suits[0] + suits[1]) * ROW_WIDTH + places, ROW_WIDTH - 1)
+        held = [np.flatnonzero(each) for each in weights]
+        lists = [np.append(each, np.full(-len(each) % LANES, -1)) for each in held]
+        starts = np.cumsum([0, *map(len, lists)], dtype=np.uint32)
+        hands = joined([np.zeros(0, np.intp), *lists])
+        whole: U64 | None = None
+        if not np.isin(weights, (0, 1)).all():
+            owners = np.repeat(np.arange(len(lists)), np.diff(starts))
+            by_needs = [whole_cluster_weights(weights, needs)[owners, hands] for needs in range(3)]
+            whole = resident(np.array(by_needs))
+        found = ClusterCells(resident(starts), resident(cells[hands].astype(np.uint32)), whole)
+        _prepared.put(key, found, weights.nbytes + 28 * len(hands) + 1000)
+    return found

@@ -1,36 +1,38 @@
-"""The features of Omaha, by sampling runouts and then opponents on each."""
+"""The features of Omaha, and those against several opponents, by sampling runouts and deals."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cards import Masks
-from gpu_equity.engine.core import Core
+from gpu_equity.cards import masks_of
 from gpu_equity.engine.deal.table import Slot, Table
 from gpu_equity.engine.exact.enumeration import showdown_cost
 from gpu_equity.engine.planner import solve
-from gpu_equity.engine.rows import same_shape
-from gpu_equity.engine.sampling.chain_plan import fit_chain
+from gpu_equity.engine.rows.situations import Arrays, SituationRows, columns, figures
 from gpu_equity.engine.sampling.rounds import Stop
-from gpu_equity.engine.totals import Floats
-from gpu_equity.games import Game
-from gpu_equity.kernels.launch import LANES, Launch, Output
-from gpu_equity.kernels.layout import suit_major_masks
+from gpu_equity.engine.totals import pots_won
+from gpu_equity.kernels.launch import LANES, MOST_OUTPUT, Output
+from gpu_equity.kernels.layout import resident, suit_major_masks
+from gpu_equity.kernels.specs import U64
 from gpu_equity.kernels.specs import sampled_features as spec
-from gpu_equity_client.blocks import chunks
+from gpu_equity_client.blocks import chunks, joined, running_sums
 from gpu_equity_client.errors import ImpossibleDealError
 from gpu_equity_client.inputs import as_integer
 
 DEFAULT_RUNOUTS = 1024
 MOST_RUNOUTS = 1 << 18
-OPPONENTS = 32
-HISTOGRAM_OPPONENTS = 1024
-"""A runout's equity is itself an estimate; this many keep its error under 0.016."""
+DEALS = 32
+"""Of the opponents' hands, per runout."""
+HISTOGRAM_DEALS = 1024
+"""A runout's equity is itself an estimate; this many deals keep its error under 0.016."""
 
-_OCHS_TRIALS_PER_RUNOUT = 8
+_LONGEST_ROW = 4e6
+"""In nanoseconds of a CPU core. A costlier row is done in pieces, so that no launch is long."""
+_PIECE = 2.5e5
 
 
 class SampledFeatures:
@@ -38,115 +40,121 @@ class SampledFeatures:
 
     def __init__(
         self,
-        core: Core,
-        game: Game,
-        stop: Stop,
+        rows: SituationRows,
+        opponents: int,
         clusters: list[Slot],
-        values: dict[str, Floats],
-        stderr: dict[str, Floats],
+        stop: Stop,
+        first_row: int | U64,
+        values: Arrays,
+        stderr: Arrays,
     ) -> None:
-        self._core, self._game, self._seed, self._clusters = core, game, stop.seed, clusters
+        self._rows, self._opponents, self._clusters = rows, opponents, clusters
+        self._seed, self._first_row = stop.seed, first_row
         self._values, self._stderr = values, stderr
         runouts = as_integer(stop.trials or DEFAULT_RUNOUTS, "trials", 1, MOST_RUNOUTS)
         self._groups = -(-runouts // LANES)
-        self._opponents = HISTOGRAM_OPPONENTS if "histogram" in values else OPPONENTS
+        self._deals = HISTOGRAM_DEALS if "histogram" in values else DEALS
+        if values.keys() == {"ochs"}:
+            self._deals = 0
+        self._listed = _listed(clusters)
 
-    def fill(self, hands: Masks, boards: Masks, numbers: NDArray[np.uint64]) -> None:
+    def fill(self) -> None:
         """Compute every row."""
-        core, game = self._core, self._game
-        trials = len(hands) * self._groups * LANES * self._opponents
+        rows, core = self._rows, self._rows.core
+        runouts, against_clusters = self._groups * LANES, spec.CLUSTER_DEALS * len(self._clusters)
+        trials = sum(rows.by_size) * runouts * (self._deals + against_clusters)
         core.limits.require("max_trials", trials, "trials")
-        unit_cost = LANES * self._opponents * 1.5 * showdown_cost(game, 2)
+        deal_cost = showdown_cost(rows.game, 1 + self._opponents)
+        cost = runouts * deal_cost * (self._deals + 4 * against_clusters + 2)
+        words = spec.tally_words(len(self._clusters), columns(self._values, "histogram"))
 
-        def launch_for(rows: slice) -> Launch:
-            cards = np.stack([hands[rows], boards[rows], hands[rows] | boards[rows]], axis=1)
-            known = np.column_stack([suit_major_masks(cards), numbers[rows]])
-            arguments = spec.SampledFeatures(self._seed, self._groups, self._opponents, known)
-            return arguments.launch(game, unit_cost)
+        run = self._in_pieces if cost > _LONGEST_ROW else self._whole_rows
+        for block in [block for block, out in run(cost, words) if out[0]]:
+            self._solve_rare_clusters(block)
+        core.trials += trials
 
-        if self._values.keys() != {"ochs"}:
-            for rows, out in core.rows(len(hands), launch_for):
-                self._set_against_random(rows, out, np.bitwise_count(boards[rows]) == 5)
-            core.trials += trials
-        for chunk in chunks(len(hands)) if self._clusters else ():
-            sizes = np.bitwise_count(boards[chunk])
-            for size in np.unique(sizes).tolist():
-                alike = chunk.start + np.flatnonzero(sizes == size)
-                for column, cluster in enumerate(self._clusters):
-                    self._set_cluster(column, cluster, alike, hands, boards, numbers)
-
-    def _set(self, name: str, rows: slice, each: Floats, base: Floats | None = None) -> None:
-        """The mean of [rows, runouts] figures, or the ratio of two such means."""
-        if name not in self._values:
-            return
-        base = np.ones_like(each) if base is None else base
-        runouts, whole = each.shape[1], base.sum(axis=1)
-        whole = np.where(whole > 0, whole, 1)
-        mean = each.sum(axis=1) / whole
-        spread = ((each - mean[:, None] * base) ** 2).sum(axis=1) * runouts / (runouts - 1)
-        self._values[name][rows] = mean
-        self._stderr[name][rows] = np.maximum(np.sqrt(spread), 0.5 / self._opponents) / whole
-
-    def _set_against_random(self, rows: slice, out: Output, finished: NDArray[np.bool_]) -> None:
-        count = self._opponents
-        by_kind = out.reshape(-1, self._groups, spec.SUMS, LANES).transpose(2, 0, 1, 3)
-        won, squares, ahead, gained = by_kind.reshape(spec.SUMS, len(finished), -1) * 1.0
-        ehs, now, gain = won / (4 * count), ahead / (4 * count), gained / (4 * count)
-        self._set("strength", rows, now)
-        self._set("ehs", rows, ehs)
-        # Products of different opponents' results only: a square of the mean would be biased.
-        self._set("ehs2", rows, (won * won - squares) / (16 * count * (count - 1)))
-        self._set("ppot", rows, gain, 1 - now)
-        self._set("npot", rows, gain - (ehs - now), now)
-        if "histogram" in self._values:
-            bins, runouts = self._values["histogram"].shape[1], ehs.shape[1]
-            # On a finished board, every runout is the same.
-            ehs[finished] = ehs[finished].mean(axis=1, keepdims=True)
-            chosen = np.minimum(bins * ehs, bins - 1).astype(np.intp)
-            cells = (chosen + bins * np.arange(len(ehs))[:, None]).ravel()
-            shares = np.bincount(cells, minlength=bins * len(ehs)).reshape(-1, bins) / runouts
-            self._values["histogram"][rows] = shares
-            self._stderr["histogram"][rows] = np.sqrt(shares * (1 - shares) / (runouts - 1))
-
-    def _set_cluster(
-        self,
-        column: int,
-        cluster: Slot,
-        rows: NDArray[np.intp],
-        hands: Masks,
-        boards: Masks,
-        numbers: NDArray[np.uint64],
-    ) -> None:
-        """Equity against one range, for rows whose boards have one size; 0 where it is blocked."""
-        rows = rows[(hands[rows] | boards[rows]) & np.uint64(cluster.known) == 0]
-        if not len(rows):
-            return
-        board = Slot(0, None, 5 - int(boards[rows[0]]).bit_count())
-        shape = Table(self._game, 2, [Slot(0, None, 0), cluster, board], 0)
-        known = np.repeat(shape.known_row(), len(rows), axis=0)
-        known[:, 0], known[:, 2] = suit_major_masks(hands[rows]), suit_major_masks(boards[rows])
-        known[:, -1] = numbers[rows]
-
-        trials = self._groups * LANES * _OCHS_TRIALS_PER_RUNOUT
-        chain = fit_chain(shape, 0.35 if cluster.combos else 1.0)
-        chain = replace(chain, attempts=16 * LANES)
-        shares, started = same_shape.sample_rows(
-            self._core, shape, chain, known, trials, self._seed
+    def _arguments(
+        self, rows: slice, pieces: int = 0, tallies: U64 | None = None
+    ) -> spec.SampledFeatures:
+        first = self._first_row
+        numbers = (first + rows.start, None) if isinstance(first, int) else (0, first[rows])
+        filled = None if pieces else rows
+        return spec.SampledFeatures(
+            self._rows.cards(rows),
+            figures(self._values, filled),
+            figures(self._stderr, filled),
+            self._seed,
+            *numbers,
+            self._opponents,
+            self._groups,
+            self._deals,
+            self._listed,
+            pieces,
+            tallies,
         )
-        equity, stderr = self._values["ochs"][:, column], self._stderr["ochs"][:, column]
-        equity[rows], stderr[rows] = shares.equity[:, 0], shares.stderr[:, 0]
-        for row in rows[started < 1].tolist():  # the row blocks most of the range, or all
-            slots = [
-                Slot(int(hands[row]), None, 0),
-                cluster,
-                board._replace(known=int(boards[row])),
-            ]
-            stop = Stop(trials, None, self._seed, int(numbers[row]))
+
+    def _whole_rows(self, cost: float, words: int) -> Iterator[tuple[slice, Output]]:
+        """Run each block of rows in one launch, and give it with the output."""
+        rows = self._rows
+        blocks, again = (rows.blocks([cost] * 6, words) for _ in range(2))
+        launches = (self._arguments(block).launch(rows.game, each) for block, each in again)
+        return zip((block for block, _ in blocks), rows.core.scheduler.run(launches), strict=True)
+
+    def _in_pieces(self, cost: float, words: int) -> Iterator[tuple[slice, Output]]:
+        """Tally each block of rows in slices, and turn the tallies to figures in a last launch."""
+        core, game = self._rows.core, self._rows.game
+        steps = self._groups * (bool(self._deals) + len(self._clusters))
+        pieces, most = min(int(cost / _PIECE), steps), core.scheduler.slice_cost
+        # Enough rows to keep every device busy for several slices.
+        busy = 16 * len(core.scheduler.backend.devices) * most / cost
+        step = min(int(busy) + 1, MOST_OUTPUT // words)
+        for block in chunks(self._rows.count, step):
+            launch = self._arguments(block, pieces).launch(game, cost / pieces)
+            tallies = launch.join(core.slices(launch))
+            last = self._arguments(block, 0, tallies).launch(game, 10.0 * words)
+            yield block, core.scheduler.run_one(last)
+
+    def _solve_rare_clusters(self, block: slice) -> None:
+        """Where a row blocks nearly all of a cluster, solve that table with the general sampler."""
+        rows, equity, stderr = self._rows, self._values["ochs"], self._stderr["ochs"]
+        game, first = rows.game, self._first_row
+        others = [Slot(0, None, game.hole)] * (self._opponents - 1)
+        for place, column in np.argwhere(stderr[block] < 0).tolist():
+            row = block.start + place
+            hand, board = (int(masks_of(cards[row])) for cards in (rows.holes, rows.boards))
+            slots = [Slot(hand, None, 0), self._clusters[column], *others]
+            table = Table(game, len(slots), [*slots, Slot(board, None, 5 - board.bit_count())], 0)
+            number = first + row if isinstance(first, int) else int(first[row])
+            stop = Stop(self._groups * LANES * spec.CLUSTER_DEALS, None, self._seed, number)
             try:
-                outcome = solve(self._core, Table(self._game, 2, slots, 0), "sample", stop)
+                outcome = solve(rows.core, table, "sample", stop)
             except ImpossibleDealError:
-                equity[row] = stderr[row] = 0
+                stderr[row, column] = 0
                 continue
             assert outcome.stderr is not None
-            equity[row] = same_shape.shares_of(outcome.totals[None], self._game).equity[0, 0]
-            stderr[row] = outcome.stderr[0]
+            equity[row, column] = pots_won(outcome.totals[None], game)[0, 0] / outcome.totals[0]
+            stderr[row, column] = outcome.stderr[0]
+
+
+def _listed(clusters: list[Slot]) -> spec.Clusters:
+    """The clusters as the kernel reads them."""
+    spans = np.zeros((len(clusters), spec.SPAN_WORDS), np.uint64)
+    combos: list[NDArray[Any]] = [np.zeros(0, np.uint64)]
+    before, first = combos.copy(), 0
+    # Weighted clusters come first, so that the others need no weights.
+    for number in sorted(range(len(clusters)), key=lambda x: _weights(clusters[x]) is None):
+        known, listed, needs = clusters[number]
+        masks = listed.masks if listed else np.array([known], np.uint64)
+        weights = _weights(clusters[number])
+        spans[number] = first, len(masks), needs, weights is not None
+        combos.append(suit_major_masks(masks))
+        first += len(masks)
+        if weights is not None:
+            sums = running_sums(weights / weights.max())
+            shares = np.minimum(sums[:-1] / sums[-1], np.nextafter(1, 0))
+            before += [np.zeros(1, np.uint64), np.ldexp(shares, 64).astype(np.uint64)]
+    return spec.Clusters(spans, resident(joined(combos)), resident(joined(before)))
+
+
+def _weights(cluster: Slot) -> NDArray[np.float64] | None:
+    return cluster.combos.weights if cluster.combos else None
