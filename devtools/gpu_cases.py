@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 
 from gpu_equity import Engine
 from gpu_equity.games import GAMES, Game
+from gpu_equity.kernels.launch import written
+from gpu_equity.kernels.specs.convert import Convert, Stored, Wanted
 from gpu_equity_client.cards import parse_cards
 
 Case = Callable[[Engine], object]
@@ -52,6 +54,15 @@ def _evolve(game: Game, engine: Engine) -> object:
 
     good = np.arange(game_classes(game).count) % 3 == 0
     return list(engine.run([launch_of(game, 3, good, 2, 1, 0)]))
+
+
+def _convert(engine: Engine) -> object:
+    """Every finite float16 above 0, read backwards."""
+    source, target = np.arange(0x7C00, dtype=np.uint16), np.zeros(0x7C00, np.float32)
+    layout = len(source), 1, 1, source.nbytes - 2, 2**64 - 2, 0, 0, 2
+    kinds = Stored.FLOAT_ITEMS, Wanted.AS_FLOATS
+    arguments = Convert(*layout, *kinds, source.view(np.uint8), written(target))
+    return list(engine.run([arguments.launch()])), target
 
 
 def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
@@ -137,6 +148,7 @@ def _holdem_cases() -> Iterator[tuple[str, Case]]:
     yield "multiway hands", call("hand_equities", ["AKs", "QQ+", "random"], trials=500, seed=1)
     yield "solver form", call("range_equities", weights, rows[:, 2:])
     yield "solver form on turns", call("range_equities", weights[:2], rows[:2, 2:6])
+    yield "conversion", _convert
     yield "matrix", call("equity_matrix", _RIVER)
     yield "all features", call("features", rows[:1, :2], rows[:1, 2:6], seed=1)
     for size in (3, 4, 5):

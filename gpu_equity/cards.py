@@ -122,7 +122,8 @@ def faulty_rows(cards: Cards, game: Game) -> NDArray[np.bool_]:
 
 def refuse_situation(hole: Cards, board: Cards, row: int, game: Game) -> NoReturn:
     """Raise the error of a row that no deck could deal."""
-    fault = card_fault(hole[row].tolist() + board[row].tolist(), game, f"row {row}")
+    cards = np.concatenate([np.asarray(hole[row]), np.asarray(board[row])])
+    fault = card_fault(cards.tolist(), game, f"row {row}")
     raise fault or CardError(f"row {row} has an unknown hole card")
 
 

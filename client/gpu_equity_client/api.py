@@ -136,6 +136,7 @@ class Api(ABC):
         board: CardsInput = "",
         *,
         game: str = "holdem",
+        output: str = "numpy",
         timeout: float | None = None,
     ) -> results.Evaluation:
         """The values of N hands on their boards.
@@ -144,6 +145,8 @@ class Api(ABC):
             hole: Cards [N, k], N texts, or one hand.
             board: Cards [N, 0 to 5] padded with 255, N texts, or one board for all rows.
             game: As in ``equity``.
+            output: ``device`` leaves the results on the GPU, as CuPy arrays, which other libraries
+                take through DLPack. It needs an ``Engine`` with the cuda back end.
 
         Returns:
             ``pokerval``, ``strength`` and ``low``, each uint32 [N]. Compare hands by ``strength``.
@@ -331,6 +334,7 @@ class Api(ABC):
         first_row: int = 0,
         dtype: DTypeLike = "float64",
         blocked: str = "error",
+        output: str = "numpy",
         timeout: float | None = None,
     ) -> results.Features:
         """The features that card abstractions use. docs/features.md defines them.
@@ -338,7 +342,7 @@ class Api(ABC):
         They are exact with two hole cards and one opponent, and otherwise sampled.
 
         Args:
-            hole, board, game: As in ``evaluate``.
+            hole, board, game, output: As in ``evaluate``.
             opponents: The number of random hands to play against. In ``ochs``, one of them is
                 drawn from the cluster.
             bins: The number of bins in ``histogram``, up to 1,000.

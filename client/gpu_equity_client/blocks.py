@@ -14,6 +14,8 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity_client.device import DeviceArray
+
 _T = TypeVar("_T", bound=np.generic)
 
 CHUNK = 1 << 16
@@ -75,8 +77,13 @@ def copied(array: NDArray[Any], dtype: type[_T] | np.dtype[_T]) -> NDArray[_T]:
     return result
 
 
-def contiguous(array: NDArray[Any], dtype: type[_T]) -> NDArray[_T]:
-    """Like ``copied``, but an array that is already contiguous and of this type is not copied."""
+def contiguous(array: NDArray[Any] | DeviceArray, dtype: type[_T] | np.dtype[_T]) -> NDArray[_T]:
+    """Like ``copied``, but an array that is already contiguous and of this type is not copied.
+
+    Nor is a ``DeviceArray``, which each launch converts for itself.
+    """
+    if isinstance(array, DeviceArray):
+        return array.astype(dtype)  # type: ignore[no-any-return]
     return array if array.dtype == dtype and array.flags.c_contiguous else copied(array, dtype)
 
 

@@ -59,7 +59,7 @@ class Result:
         columns = self._columns(slice(_ROWS))
         names = list(columns)[:_COLUMNS]
         rows = list(zip(*(columns[name] for name in names), strict=True))
-        arrays = (value for value in self._fields().values() if isinstance(value, np.ndarray))
+        arrays = (value for value in self._fields().values() if _is_array(value))
         total = max(map(len, arrays), default=len(rows))
         facts = [f"{key}={_brief(x)}" for key, x in self._scalars().items() if key not in columns]
         notes = [f"Warning: {warning}" for warning in getattr(self, "warnings", ())]
@@ -97,11 +97,11 @@ class Result:
         """Some of the table's leading rows, as columns by name."""
         columns: dict[str, Any] = {}
         for name, value in self._fields().items():
-            if isinstance(value, np.ndarray | tuple):
-                columns |= _array_columns(name, np.asarray(value[rows]))
+            if isinstance(value, tuple) or _is_array(value):
+                columns |= _array_columns(name, _on_host(value[rows]))
             elif isinstance(value, dict) and name == "stderr":
                 for key, errors in value.items():
-                    columns |= _array_columns(f"{key}_stderr", errors[rows])
+                    columns |= _array_columns(f"{key}_stderr", _on_host(errors[rows]))
             elif isinstance(value, list) and value and isinstance(value[0], Result):
                 records = [item._record() for item in value]
                 keys = dict.fromkeys(key for record in records for key in record)
@@ -119,6 +119,14 @@ class Result:
         return record
 
 
+def _is_array(value: Any) -> bool:
+    return hasattr(value, "__dlpack__")  # NumPy's, or CuPy's with output="device"
+
+
+def _on_host(array: Any) -> NDArray[Any]:
+    return np.asarray(array.get() if hasattr(array, "get") else array)
+
+
 def _array_columns(name: str, array: NDArray[Any]) -> dict[str, Any]:
     if array.dtype == np.uint8:
         spelled = np.ascontiguousarray(_CARD_NAMES[array])
@@ -134,8 +142,8 @@ def _is_empty(value: Any) -> bool:
 
 def _brief(value: Any) -> str:
     """A value in a few characters. A long array or list shows only its size."""
-    if isinstance(value, np.ndarray):
-        if value.size > _MOST_LISTED or len(value) > _MOST_LISTED:
+    if _is_array(value):
+        if not isinstance(value, np.ndarray) or max(value.size, len(value)) > _MOST_LISTED:
             return f"<{' x '.join(map(str, value.shape))}>"
         value = (_array_columns("", value)[""] if value.dtype == np.uint8 else value).tolist()
     if isinstance(value, list | tuple | dict):

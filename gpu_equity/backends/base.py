@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from gpu_equity.kernels.launch import Launch, Output
+from gpu_equity.kernels.launch import Launch, Output, Runner
+
+_T = TypeVar("_T")
 
 
 class Device(Protocol):
@@ -47,6 +49,14 @@ class Backend:
     def suits_helper(self, launch: Launch) -> bool:
         """Whether the helper would finish this launch sooner than an idle device."""
         return False
+
+    def holder(self, launch: Launch) -> Device | None:
+        """The device that must run this launch, because it holds some of its arrays."""
+        return None
+
+    def with_device_arrays(self, call: Callable[[], _T], runner: Runner, to_device: bool) -> _T:
+        """Make a call that can read arrays on these devices, and can leave its results there."""
+        return call()
 
     def prepare(self, launch: Launch) -> None:
         """Do a launch's slow one-off work on the caller's thread, where it delays nobody else."""

@@ -23,14 +23,20 @@ _MOST_SHARING = 256
 class Task:
     """A slice in a queue, and then its outcome."""
 
-    __slots__ = ("abandoned", "done", "launch", "outcome")
+    __slots__ = ("abandoned", "device", "done", "launch", "outcome")
     outcome: Output | BaseException
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, device: Device | None = None) -> None:
         self.launch = launch
+        self.device = device
+        """The only device that may run it, if not any."""
         self.abandoned = False
         self.done = threading.Lock()
         self.done.acquire()
+
+    def suits(self, device: Device) -> bool:
+        """Whether this device may run it."""
+        return self.device is None or self.device is device
 
     def finish(self, outcome: Output | BaseException) -> None:
         """Wake the caller."""
@@ -71,7 +77,7 @@ class FairQueue:
         self._owners: list[threading.Thread] = []
         # The owner that slept last wakes first. The allocator keeps freed scratch memory per
         # thread, so taking turns would make even a call with few slices in flight hold it on all.
-        self._asleep: list[threading.Lock] = []
+        self._asleep: list[tuple[Device, threading.Lock]] = []
 
     @property
     def queued(self) -> int:
@@ -93,8 +99,10 @@ class FairQueue:
                 self._start_owners()
             tag = max(self._clock, last_tag) + task.launch.cost
             heapq.heappush(self._queue, (tag, next(self._tickets), task))
-            if self._asleep:
-                self._asleep.pop().release()
+            for place in reversed(range(len(self._asleep))):
+                if task.suits(self._asleep[place][0]):
+                    self._asleep.pop(place)[1].release()
+                    break
         return tag
 
     def close(self) -> None:
@@ -103,7 +111,7 @@ class FairQueue:
             self._closed = True
             self._fail_queued(BackendError("the engine is closed"))
             while self._asleep:
-                self._asleep.pop().release()
+                self._asleep.pop()[1].release()
         if threading.current_thread() not in self._owners:
             for owner in self._owners:
                 owner.join()
@@ -118,7 +126,7 @@ class FairQueue:
     def _own(self, device: Device) -> None:
         alarm = threading.Lock()
         alarm.acquire()
-        while tasks := self._take(alarm):
+        while tasks := self._take(device, alarm):
             cost = tasks[0].launch.cost
             self._serve(device, tasks)
             del tasks  # or an idle thread would keep the last arrays alive
@@ -126,28 +134,34 @@ class FairQueue:
                 self.running_cost -= cost
         self.backend.release(device)
 
-    def _take(self, alarm: threading.Lock) -> list[Task]:
+    def _take(self, device: Device, alarm: threading.Lock) -> list[Task]:
         """The next slice, and others of its kernel that fit in the launch. Empty once closed."""
         while True:
             with self._lock:
                 if self._closed:
                     return []
-                if tasks := self._pop():
+                if tasks := self._pop(device):
                     return tasks
-                self._asleep.append(alarm)
+                self._asleep.append((device, alarm))
             alarm.acquire()
 
-    def _pop(self) -> list[Task]:
-        while self._queue:
-            tag, _, task = heapq.heappop(self._queue)
-            if not task.abandoned:
+    def _pop(self, device: Device) -> list[Task]:
+        tasks: list[Task] = []
+        elsewhere = []
+        while self._queue and not tasks:
+            tag, _, task = entry = heapq.heappop(self._queue)
+            if not task.suits(device):
+                elsewhere.append(entry)
+            elif not task.abandoned:
                 self._clock = max(self._clock, tag)
                 self.launches += 1
                 self.running_cost += task.launch.cost
-                return [task, *self._take_alike(task.launch)]
-        return []
+                tasks = [task, *self._take_alike(task.launch, device)]
+        for entry in elsewhere:
+            heapq.heappush(self._queue, entry)
+        return tasks
 
-    def _take_alike(self, first: Launch) -> list[Task]:
+    def _take_alike(self, first: Launch, device: Device) -> list[Task]:
         """Take more slices of this kernel. Large ones are left, to spread over the devices."""
         room = self.backend.slice_cost / 8 - first.cost
         alike: list[Task] = []
@@ -156,7 +170,7 @@ class FairQueue:
             entry = heapq.heappop(self._queue)
             launch = entry[2].launch
             same = (launch.kernel, launch.game.hole) == (first.kernel, first.game.hole)
-            if same and launch.cost <= room and not entry[2].abandoned:
+            if same and launch.cost <= room and entry[2].suits(device) and not entry[2].abandoned:
                 alike.append(entry[2])
                 room -= launch.cost
                 self._clock += launch.cost

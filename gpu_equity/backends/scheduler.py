@@ -81,7 +81,7 @@ class Scheduler:
         """Choose where a launch runs, and prepare it. ``alone`` means it is a whole job."""
         main, helper = self._main, self._helper
         main.refuse_if_ended()
-        if helper and launch.scratch <= self._limits.host_memory:
+        if helper and launch.scratch <= self._limits.host_memory and not launch.device_arrays:
             # Behind a large job, a short one would wait longer than it takes on the helper.
             short = alone and launch.cost <= helper.backend.slice_cost
             busy = main.running_cost > self.slice_cost * len(self.backend.devices) / 3
@@ -135,7 +135,7 @@ class _Flight:
 
     def submit(self, queue: FairQueue, piece: Launch, scratch: int, last: bool) -> None:
         """``last`` means that this piece completes one of the caller's launches."""
-        task = Task(piece)
+        task = Task(piece, queue.backend.holder(piece))
         self._tasks.append((task, scratch, last))
         self.scratch += scratch
         self._tags[queue] = queue.submit(task, self._tags.get(queue, 0.0))

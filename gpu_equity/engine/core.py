@@ -40,10 +40,11 @@ class Core:
         """The back end's name."""
         return self.scheduler.backend.name
 
-    def require_rows(self, rows: int, row_bytes: float) -> None:
+    def require_rows(self, rows: int, row_bytes: float, output: str = "numpy") -> None:
         """Refuse too many rows, or rows whose arrays would take too much memory."""
         self.limits.require("max_rows", rows, "rows")
-        self.limits.require("host_memory", rows * row_bytes, "bytes")
+        if output != "device":  # where each result is checked as it is allocated
+            self.limits.require("host_memory", rows * row_bytes, "bytes")
 
     def require_exact(self, cost: float, showdowns: float) -> None:
         """Refuse an exact job whose cost, in nanoseconds, passes the limit."""

@@ -102,11 +102,20 @@ class Engine(Api):
         self.close()
 
     def _call(self, kind: type[Request[Result]], arguments: Mapping[str, Any]) -> Result:
-        answer: Callable[[Core, Request[Result]], Result] = _implementation(kind.call)
         if (timeout := arguments["timeout"]) is None:
-            return answer(self._core, kind(arguments))
+            return self._answer(kind, arguments)
         with Control(timeout):
-            return answer(self._core, kind(arguments))
+            return self._answer(kind, arguments)
+
+    def _answer(self, kind: type[Request[Result]], arguments: Mapping[str, Any]) -> Result:
+        answer: Callable[[Core, Request[Result]], Result] = _implementation(kind.call)
+        core = self._core
+        if "output" not in arguments:
+            return answer(core, kind(arguments))
+        to_device = isinstance(output := arguments["output"], str) and output == "device"
+        return core.scheduler.backend.with_device_arrays(
+            lambda: answer(core, kind(arguments)), core.scheduler, to_device
+        )
 
     def stats(self) -> EngineStats:
         """Counters and gauges, for metrics."""

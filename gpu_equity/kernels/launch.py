@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.games import Game
+from gpu_equity_client.device import DeviceArray
 
 LANES = 32
 MOST_OUTPUT = 1 << 22
@@ -23,21 +24,27 @@ class Written(np.ndarray[Any, Any]):
     """An argument that the kernel fills, such as some rows of a call's result."""
 
 
-def written(array: NDArray[Any]) -> NDArray[Any]:
+def written(array: Any) -> Any:
     """Mark a contiguous array as an ``Out`` argument. The launch must set every element of it.
 
-    A CPU writes it in place, and a GPU copies into it, so it needs no copy of its own.
+    A CPU writes it in place, and a GPU copies into it, so it needs no copy of its own. A
+    ``DeviceArray`` needs no mark.
     """
+    if type(array) is DeviceArray:
+        assert array.plain
+        return array
     return array.view(Written)
 
 
-def flattened(value: Any) -> Iterator[Any]:
+def flattened(values: tuple[Any, ...]) -> list[Any]:
     """The integers, arrays and ``None`` in a kernel's arguments, in the order of their words."""
-    if isinstance(value, tuple):
-        for item in value:
-            yield from flattened(item)
-    else:
-        yield value
+    flat = []
+    for value in values:
+        if isinstance(value, tuple):
+            flat += flattened(value)
+        else:
+            flat.append(value)
+    return flat
 
 
 @dataclass(slots=True)
@@ -94,8 +101,13 @@ class Launch:
 
     @property
     def written(self) -> list[NDArray[Any]]:
-        """The arguments that it fills."""
+        """The arrays on the host that it fills."""
         return [each for each in flattened(self.arguments) if isinstance(each, Written)]
+
+    @property
+    def device_arrays(self) -> list[DeviceArray]:
+        """The arguments that are on a GPU, where the launch must then run."""
+        return [each for each in flattened(self.arguments) if type(each) is DeviceArray]
 
     def slice_units(self, cost: float) -> int:
         """The units per slice, for even slices of about this cost at most.

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.gpu import fake
+from devtools import fake_driver
 
 collect_ignore_glob = [] if sys.platform == "linux" else ["*"]  # the fake driver is Linux's
 
@@ -30,5 +30,7 @@ def pytest_pyfunc_call(pyfuncitem):
     if "driver" not in pyfuncitem.funcargs:
         return None
     options = pyfuncitem.callspec.params if hasattr(pyfuncitem, "callspec") else {}
-    pyfuncitem.funcargs["driver"].submit(fake.run_test, pyfuncitem.function, options).result()
+    pyfuncitem.funcargs["driver"].submit(
+        fake_driver.run_test, pyfuncitem.function, options
+    ).result()
     return True

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from devtools import fake_driver
 from devtools.gpu_cases import fingerprint
 from devtools.polling import wait_until
 from devtools.server import running_server
@@ -26,7 +27,6 @@ from gpu_equity.kernels.specs.evaluate import Versus
 from gpu_equity.server import Server, Settings
 from gpu_equity_client import Client
 from gpu_equity_client.errors import BackendError, DeviceLostError, EquityError, LimitError
-from tests.gpu import fake
 
 TABLES = 2_007_808  # the bytes of one game's tables
 
@@ -139,10 +139,10 @@ def test_a_poisoned_context_is_lost_for_good(driver, status):
 POISONED_SERVER = """
 import runpy
 from gpu_equity.backends.cuda import compiler
-from tests.gpu import fake
+from devtools import fake_driver
 
 compiler.kernels = lambda: [("Sample", 2)]
-controls = fake.install().controls
+controls = fake_driver.install().controls
 controls.poison, controls.poison_after = 700, 2  # the back end's own check and one call succeed
 runpy.run_module("gpu_equity.server", run_name="__main__")
 """
@@ -204,7 +204,7 @@ def test_auto_takes_a_gpu_that_works(driver):
     with Engine("auto") as engine:
         result = sample(engine)
         assert (result.backend, result.warnings) == ("cuda", [])
-        assert engine.info().devices == [f"cuda:0 ({fake.NAME})"]
+        assert engine.info().devices == [f"cuda:0 ({fake_driver.NAME})"]
 
 
 def test_only_the_chosen_gpu_is_touched(driver):
@@ -225,7 +225,7 @@ def test_only_the_chosen_gpu_is_touched(driver):
 def test_one_number_chooses_one_gpu(driver, number):
     driver.controls.devices = 2
     with Engine("cuda", devices=number) as engine:
-        assert engine.info().devices == [f"cuda:{number} ({fake.NAME})"]
+        assert engine.info().devices == [f"cuda:{number} ({fake_driver.NAME})"]
 
 
 @pytest.mark.parametrize("how", ["close", "drop"])

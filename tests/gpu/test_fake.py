@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests.gpu import fake
+from devtools import fake_driver
 
 
 @cache
 def faulty_kernels():
     import cupy
 
-    return cupy.RawModule(code=(fake.FOLDER / "faulty.cu").read_text())
+    return cupy.RawModule(code=(fake_driver.FOLDER / "faulty.cu").read_text())
 
 
 def launch(name, address=None, shared=128):
@@ -27,9 +27,9 @@ def launch(name, address=None, shared=128):
 
 def test_a_missing_sync_gives_another_result_in_each_order(driver):
     results = set()
-    for driver.controls.order in range(len(fake.ORDERS)):
+    for driver.controls.order in range(len(fake_driver.ORDERS)):
         results.add(launch("missing_sync").tobytes())
-    assert len(results) == len(fake.ORDERS)
+    assert len(results) == len(fake_driver.ORDERS)
 
 
 @pytest.mark.parametrize(

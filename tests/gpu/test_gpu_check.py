@@ -13,11 +13,11 @@ from benchmarks.gpu_works import GOALS, array_calls, workloads
 from devtools import ROOT
 from devtools.gpu_cases import CASES
 
-FAKE = ("-m", "tests.gpu.fake")
+FAKE = ("-m", "devtools.fake_driver")
 # Stands in for compute-sanitizer: it runs the command after its six options on the fake driver.
 SANITIZER = f"""#!/bin/sh
 case $2 in
-    memcheck) shift 8; exec "{sys.executable}" -m tests.gpu.fake "$@" ;;
+    memcheck) shift 8; exec "{sys.executable}" -m devtools.fake_driver "$@" ;;
     racecheck) echo "========= a hazard"; exit 9 ;;
 esac
 """

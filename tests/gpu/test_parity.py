@@ -6,12 +6,12 @@ from itertools import product
 
 import pytest
 
+from devtools import fake_driver
 from devtools.gpu_cases import CASES, fingerprint, fingerprints
 from gpu_equity import Engine, Limits
 from gpu_equity.backends.cuda import LaunchShape, open_cuda
 from gpu_equity.games import GAMES
 from gpu_equity.kernels.source import entry_name, kernels
-from tests.gpu import fake
 
 
 @cache
@@ -29,7 +29,7 @@ def assert_equals_cpu(backend, prefix):
 
 def runs():
     """By default one order, and two games, for half the kernels: NVRTC takes 0.5 s for each."""
-    for game, order in product(GAMES, fake.ORDERS):
+    for game, order in product(GAMES, fake_driver.ORDERS):
         quick = order == "shuffled" and game in ("holdem", "plo4_hilo")
         yield pytest.param(game, order, marks=() if quick else pytest.mark.slow)
 
@@ -39,7 +39,7 @@ def test_every_case_and_kernel(driver, game, order):
     hole = GAMES[game].hole
     entries = [entry_name(*each) for each in kernels() if each[1] == hole]
     before = {entry: driver.launches(entry) for entry in entries}
-    driver.controls.order = fake.ORDERS.index(order)
+    driver.controls.order = fake_driver.ORDERS.index(order)
     assert_equals_cpu("cuda", f"{game}: ")
 
     idle = [entry for entry in entries if driver.launches(entry) == before[entry]]
@@ -57,7 +57,7 @@ def test_the_games_cover_every_number_of_hole_cards():
 def test_the_shape_of_a_launch_changes_nothing(driver, shape):
     backend = open_cuda(None, Limits().device_memory)
     backend.devices[0].compiler.reshape(shape)
-    driver.controls.order = fake.ORDERS.index("backward")  # so that the last teams get work
+    driver.controls.order = fake_driver.ORDERS.index("backward")  # so that the last teams get work
     assert_equals_cpu(backend, "holdem: exact")
     assert_equals_cpu(backend, "plo4: sampled")
 

@@ -288,7 +288,8 @@ def test_every_argument_has_a_request_field_a_proto_field_and_documentation(meth
         grouped = field.message_type is not None and field.message_type.name in codec.GROUPS
         carried |= set(field.message_type.fields_by_name) if grouped else {field.name}
     carried -= {*codec.LIST_FORMS, "ranges"} if method == "equity_batch" else {*codec.LIST_FORMS}
-    assert carried == {each.proto or name for name, each in declared.items()} - {"progress"}
+    local = {"progress", "output"}
+    assert carried == {each.proto or name for name, each in declared.items()} - local
 
     described = " ".join(re.findall(r"^ +([\w, ]+): ", function.__doc__, re.M))
     assert set(declared) <= set(re.findall(r"\w+", described))

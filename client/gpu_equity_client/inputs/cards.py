@@ -19,6 +19,7 @@ from gpu_equity_client.cards import (
     parse_cards,
     parse_plain_cards,
 )
+from gpu_equity_client.device import DeviceArray, on_device
 from gpu_equity_client.errors import CardError, InvalidInputError
 from gpu_equity_client.inputs.containers import Array, ArrayInput, Reader
 
@@ -43,8 +44,11 @@ def as_cards(
 
     With ``one_hand``, a list of single cards is one row; without it, rows may be ragged. A number
     that is not a card is an error. With ``keep_bad`` it is kept (as 254 if it does not fit a byte),
-    to be reported row by row.
+    to be reported row by row. The cards of a ``DeviceArray`` are left for the kernels to check.
     """
+    if isinstance(value, DeviceArray):
+        _require_integers(value, name)
+        return contiguous(value, np.uint8)
     if not (isinstance(value, str) or are_texts(value)):
         value = Reader(name, cards=True, ragged=not one_hand).read(value)
         if value.dtype.kind != "O" or not value.size:
@@ -139,6 +143,8 @@ def _per_row(value: Any, rows: int, name: str, most: int) -> str | Sequence[str]
     """One text for all rows, a text per row, or an array."""
     if value is None or isinstance(value, str):
         return str(value or "")
+    if (found := on_device(value, name)) is not None:
+        return found  # type: ignore[no-any-return]
     if not are_texts(value):
         array = Reader(name, cards=True, ragged=True).read(value)
         if array.dtype.kind != "O" or array.ndim > 2:
@@ -207,10 +213,14 @@ def _fitted(cards: Cards, rows: int, name: str, most: int) -> Cards:
     return cards[0] if cards.shape[:-1] == (1,) else cards
 
 
-def _card_numbers(array: Array, name: str, keep_bad: bool) -> Cards:
-    array = array if array.ndim else array[None]
+def _require_integers(array: Array | DeviceArray, name: str) -> None:
     if array.size and array.dtype.kind not in "iu":
         raise InvalidInputError(f"{name} must hold integers, not {array.dtype.name} values")
+
+
+def _card_numbers(array: Array, name: str, keep_bad: bool) -> Cards:
+    array = array if array.ndim else array[None]
+    _require_integers(array, name)
     cards = contiguous(array, np.uint8)
     for rows in row_chunks(array) if array.size else ():
         block = array[rows]

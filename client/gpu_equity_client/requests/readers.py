@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from gpu_equity_client import inputs
 from gpu_equity_client.blocks import copied
+from gpu_equity_client.device import current_placement, on_device
 from gpu_equity_client.errors import EquityError, FormulaError, InvalidInputError
 from gpu_equity_client.inputs import Action, RangeInput, Strategy, as_array, as_integer, as_list
 from gpu_equity_client.results import FEATURES
@@ -101,6 +102,17 @@ def float_type(value: Any, name: str) -> str:
     """``float32`` or ``float64``, by name or as the type of NumPy, PyTorch or JAX."""
     text = "float64" if value is float else getattr(value, "__name__", None) or str(value)
     return one_of("float32", "float64")(text.removeprefix("torch."), name)
+
+
+def output(value: object, name: str) -> str:
+    """Where the results go: ``numpy`` or ``device``."""
+    place = one_of("numpy", "device")(value, name)
+    if place == "device" and current_placement.get() is None:
+        raise InvalidInputError(
+            f"{name}='device' needs an Engine in this process with the cuda back end; "
+            "a Client and the other back ends return NumPy arrays"
+        )
+    return place
 
 
 def game(value: object, name: str) -> str:
@@ -210,7 +222,7 @@ def formula_file(value: object, name: str) -> str:
 
 def hole_rows(value: object, name: str) -> Array:
     """Hole cards [N, k]. An empty list has shape [0, 0]."""
-    cards = inputs.as_cards(value, name)
+    cards = inputs.as_cards(on_device(value, name) or value, name)
     if cards.ndim > 2:
         raise InvalidInputError(f"{name} must have shape [N, k], not {list(cards.shape)}")
     if cards.ndim == 2:
@@ -248,10 +260,15 @@ def row_numbers(value: Any, name: str, rows: int) -> int | Array:
     """The number of the first row, or each row's own number."""
     if value is None or np.isscalar(value):
         return first_row(value, name)
-    if not (numbers := as_array(value, name)).ndim:
+    if not (numbers := on_device(value, name) or as_array(value, name)).ndim:
         return first_row(numbers.item(), name)
-    if numbers.shape != (rows,) or numbers.dtype.kind not in "iu" or (numbers < 0).any():
-        raise InvalidInputError(f"{name} must be one whole number, or {rows} of them, from 0 up")
+    wrong = f"{name} must be one whole number, or {rows} of them, from 0 up"
+    if numbers.shape != (rows,) or numbers.dtype.kind not in "iu":
+        raise InvalidInputError(wrong)
+    if not isinstance(numbers, np.ndarray):
+        return numbers.astype(np.uint64, wrong)  # type: ignore[no-any-return]
+    if (numbers < 0).any():
+        raise InvalidInputError(wrong)
     return copied(numbers, np.uint64)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gpu_equity_client import results
 from gpu_equity_client.blocks import contiguous
+from gpu_equity_client.device import as_rows
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import RangeInput
 from gpu_equity_client.requests import readers as read
@@ -35,10 +36,8 @@ class SituationRequest(RowRequest[Result]):
             raise InvalidInputError(
                 f"hole must have shape [N, {hole_cards}] in {game}, not [N, {hole.shape[1]}]"
             )
-        boards = np.atleast_2d(self.board)
-        if len(boards) != len(hole):
-            boards = np.broadcast_to(boards, (len(hole), boards.shape[1]))
-        return hole, contiguous(boards, np.uint8)
+        boards = self.board[None] if self.board.ndim == 1 == len(hole) else self.board
+        return hole, contiguous(as_rows(boards, len(hole)), np.uint8)
 
 
 class EvaluateRequest(SituationRequest[results.Evaluation], call="evaluate"):
@@ -46,6 +45,7 @@ class EvaluateRequest(SituationRequest[results.Evaluation], call="evaluate"):
 
     part_rows = 65_536
     game: str = argument(read.game)
+    output: str = argument(read.output)
 
 
 class FeaturesRequest(SituationRequest[results.Features], call="features"):
@@ -61,6 +61,7 @@ class FeaturesRequest(SituationRequest[results.Features], call="features"):
     opponents: int = argument(read.integer(1, MOST_OPPONENTS))
     dtype: str = argument(read.float_type)
     blocked: str = argument(read.one_of("error", "zero"))
+    output: str = argument(read.output)
 
     def row_bytes(self) -> int:
         return 8 * (5 + self.bins + (8 if self.clusters is None else len(self.clusters)))

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar, cast
 
 import numpy as np
 
 from gpu_equity.backends.base import Backend, Device
 from gpu_equity.backends.cpu import open_cpu
 from gpu_equity.backends.cuda.compiler import LaunchShape
+from gpu_equity.backends.cuda.conversion import converting
 from gpu_equity.backends.cuda.device import STREAMS, CudaDevice
+from gpu_equity.backends.cuda.placement import CudaPlacement
 from gpu_equity.games import GAMES
-from gpu_equity.kernels.launch import Launch, WaveCost
+from gpu_equity.kernels.launch import Launch, Runner, WaveCost, written
 from gpu_equity.kernels.layout import lookup_tables
 from gpu_equity.kernels.specs.evaluate import Evaluate
 from gpu_equity_client.errors import BackendError
@@ -30,6 +33,8 @@ WARP_COST = 2.5e5
 _USUAL_WARPS = 24  # per multiprocessor, for sizing work before its kernel is known
 _FEW_UNITS = 32  # one core finishes this many in about the time that a warp takes for one
 
+_T = TypeVar("_T")
+
 
 @dataclass(frozen=True)
 class CudaBackend(Backend):
@@ -40,10 +45,19 @@ class CudaBackend(Backend):
     def suits_helper(self, launch: Launch) -> bool:
         return _too_small(launch, self.helper)
 
+    def holder(self, launch: Launch) -> Device | None:
+        arrays = launch.device_arrays
+        return cast(CudaPlacement, arrays[0].placement).device if arrays else None
+
+    def with_device_arrays(self, call: Callable[[], _T], runner: Runner, to_device: bool) -> _T:
+        return CudaPlacement(self.devices, runner, to_device).answer(call)
+
     def prepare(self, launch: Launch) -> None:
-        lookup_tables(launch.game)
-        for device in self.devices:  # in turn, so that the later ones find CuPy's disk cache filled
-            device.compiler.layout(launch)
+        unfit = next((array for array in launch.device_arrays if not array.plain), None)
+        for each in [launch] if unfit is None else [launch, converting(unfit, None)]:
+            lookup_tables(each.game)
+            for device in self.devices:  # in turn, so that the later ones find CuPy's disk cache
+                device.compiler.layout(each)
 
     def warm(self) -> None:
         for device in self.devices:
@@ -89,7 +103,8 @@ def open_cuda(
 
 
 def _too_small(launch: Launch, cpu: Backend | None) -> bool:
-    return cpu is not None and (launch.cost <= cpu.inline_cost or launch.units <= _FEW_UNITS)
+    small = cpu is not None and (launch.cost <= cpu.inline_cost or launch.units <= _FEW_UNITS)
+    return small and not launch.device_arrays
 
 
 def _open_devices(indices: Sequence[int] | None, memory_limit: int) -> list[CudaDevice]:
@@ -120,10 +135,12 @@ def _open_devices(indices: Sequence[int] | None, memory_limit: int) -> list[Cuda
 def _checked(index: int, memory_limit: int) -> CudaDevice:
     """Open a GPU and run one launch: CuPy compiles lazily, so nothing less shows that it works."""
     device = CudaDevice(index, memory_limit)
-    royal = np.array([51, 47, 0, 0, 0], np.uint8), np.array([43, 39, 35, 0, 0, 0], np.uint8)
-    launch = Evaluate(1, 3, *royal).launch(GAMES["holdem"], 1)
+    royal = np.array([51, 47], np.uint8), np.array([43, 39, 35], np.uint8)
+    pokerval, strength = written(np.zeros((2, 1), np.uint32))
+    launch = Evaluate(1, 3, *royal, pokerval, strength, None).launch(GAMES["holdem"], 1)
     try:
-        if device.run([launch])[0][0, 0] != 0x800EDCBA:
+        device.run([launch])
+        if pokerval[0] != 0x800EDCBA:
             raise BackendError(f"{device.name} gave a wrong answer to a known question")
     finally:
         device.release()

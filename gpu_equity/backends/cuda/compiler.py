@@ -66,14 +66,14 @@ class Compiler:
     def compile_all(self) -> None:
         """Compile every kernel, in parallel."""
         for future in [self._kernel(*entry) for entry in kernels()]:
-            _result(future)
+            result_of(future)
 
     def layout(self, launch: Launch) -> Layout:
         """The launch's kernel, compiled if need be, and its occupancy."""
         self._gpu.refuse_if_forked()
         entry, shared = (launch.kernel, launch.game.hole), aligned(launch.shared)
-        query = partial(self._occupancy, _result(self._kernel(*entry)), shared)
-        layout: Layout = _result(self._once(self._layouts, (entry, shared), query))
+        query = partial(self._occupancy, result_of(self._kernel(*entry)), shared)
+        layout: Layout = result_of(self._once(self._layouts, (entry, shared), query))
         return layout
 
     def _kernel(self, kernel: str, hole: int) -> Future[Any]:
@@ -122,7 +122,8 @@ class Compiler:
         return Layout(kernel, registers, shared, warps, self.multiprocessors * blocks * warps)
 
 
-def _result(future: Future[Any]) -> Any:
+def result_of(future: Future[Any]) -> Any:
+    """Wait for another thread's work. The wait ends early if the call is cancelled."""
     while not future.done():
         checkpoint()
         wait([future], _CHECK_SECONDS)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from gpu_equity_client.errors import BackendError, DeviceLostError
 
@@ -28,7 +29,8 @@ class Gpu:
     def __init__(self, index: int) -> None:
         import cupy
 
-        self.cupy = cupy
+        self.cupy, self.index = cupy, index
+        self._spare_streams: list[Any] = []
         self._device = cupy.cuda.Device(index)
         self._process = os.getpid()
         self._device.use()
@@ -39,6 +41,28 @@ class Gpu:
         """Raise in a child process, where neither CUDA nor the parent's threads work."""
         if os.getpid() != self._process:
             raise BackendError("CUDA does not survive fork; make the Engine in the child process")
+
+    @property
+    def is_current(self) -> bool:
+        """Whether it is the calling thread's current device."""
+        return bool(self.cupy.cuda.runtime.getDevice() == self.index)
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """Like ``selected``, for a caller's thread, which gets its current device back."""
+        self.refuse_if_forked()
+        with self.cupy.cuda.Device(self.index), self.selected():
+            yield
+
+    @contextmanager
+    def spare_stream(self) -> Iterator[Any]:
+        """An idle stream, which must be idle again at the end unless there was an error."""
+        stream = None
+        with suppress(IndexError):
+            stream = self._spare_streams.pop()
+        stream = stream or self.cupy.cuda.Stream(non_blocking=True)
+        yield stream
+        self._spare_streams.append(stream)
 
     @contextmanager
     def selected(self) -> Iterator[None]:

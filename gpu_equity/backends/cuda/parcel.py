@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gpu_equity.kernels.launch import Launch, Output, Written, flattened
 from gpu_equity.kernels.layout import Resident, lookup_tables
 from gpu_equity.kernels.specs.grid import Grid, GridCall
+from gpu_equity_client.device import DeviceArray
 
 
 class Parcel:
@@ -28,7 +29,8 @@ class Parcel:
         size: The bytes in the whole buffer.
     """
 
-    def __init__(self, launches: Sequence[Launch], address_of: Callable[[Resident], int]) -> None:
+    def __init__(self, launches: Sequence[Launch], address_of: Callable[[Any], int]) -> None:
+        """``address_of`` finds a resident array or a ``DeviceArray`` on the GPU."""
         self._launches = launches
         ends = list(accumulate(launch.units for launch in launches))
         self.units = ends[-1]
@@ -43,7 +45,7 @@ class Parcel:
             output_words.append(len(words) + 1)
             header = lookup_tables(launch.game), None, launch.first
             for value in flattened((header, launch.arguments)):
-                if isinstance(value, Resident):
+                if isinstance(value, (Resident, DeviceArray)):
                     words.append(address_of(value))
                 elif isinstance(value, np.ndarray):
                     (filled if isinstance(value, Written) else carried)[len(words)] = value

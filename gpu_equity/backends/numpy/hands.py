@@ -22,14 +22,16 @@ _Rating = tuple[reference.Values, reference.Values]
 @numpy_kernel.register
 def _evaluate(arguments: Evaluate, launch: Launch) -> Output:
     game, rows, size = launch.game, arguments.rows, arguments.board_size
-    hole = arguments.holes[: rows * game.hole].reshape(rows, game.hole)
-    board = arguments.boards[: rows * size].reshape(rows, size)
+    hole = arguments.holes.reshape(rows, game.hole)
+    board = arguments.boards.reshape(rows, size)
     good = ~faulty_rows(np.hstack([hole, board]), game) & (hole != UNKNOWN).all(axis=1)
     strength = reference.strengths(hole[good], board[good], game)
     low = reference.lows(hole[good], board[good], game)
-    out = np.zeros(launch.shape, np.uint32)
-    out[:, np.flatnonzero(good)] = reference.pokervals(strength, game), strength, low
-    return out
+    outs = arguments.pokervals, arguments.strengths, arguments.lows
+    for out, values in zip(outs, (reference.pokervals(strength, game), strength, low), strict=True):
+        if out is not None:
+            out[:], out[good] = 0, values
+    return np.array([not good.all()])
 
 
 def _quarters(mine: _Rating, rival: _Rating) -> NDArray[np.uint64]:

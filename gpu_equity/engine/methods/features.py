@@ -14,6 +14,7 @@ from gpu_equity.engine.rows.sampled_features import SampledFeatures
 from gpu_equity.engine.rows.situations import SituationRows
 from gpu_equity.games import Game, get_game
 from gpu_equity.ranges import Range
+from gpu_equity_client.device import result_zeros
 from gpu_equity_client.errors import EquityError, InvalidInputError
 from gpu_equity_client.inputs import RangeInput
 from gpu_equity_client.requests.rows import FeaturesRequest
@@ -46,12 +47,12 @@ def features(core: Core, request: FeaturesRequest) -> Features:
     widths = {"histogram": (bins,), "ochs": (len(opposing),)}
     figures = sum(widths.get(name, (1,))[0] for name in wanted)
     exact = not game.omaha and opponents == 1
-    core.require_rows(count, 16 + dtype.itemsize * figures * (1 if exact else 2))
+    core.require_rows(count, 16 + dtype.itemsize * figures * (1 if exact else 2), request.output)
 
-    blocked = np.zeros(count, np.bool_) if request.blocked == "zero" else None
+    blocked = result_zeros((count,), np.bool_) if request.blocked == "zero" else None
     rows = SituationRows(core, game, holes, boards, blocked)
-    values = {name: np.zeros((count, *widths.get(name, ())), dtype) for name in wanted}
-    stderr = {name: np.zeros(each.shape, dtype) for name, each in values.items() if not exact}
+    values = {name: result_zeros((count, *widths.get(name, ())), dtype) for name in wanted}
+    stderr = {name: result_zeros(each.shape, dtype) for name, each in values.items() if not exact}
     if exact:
         fill_exactly(rows, opposing, values)
     else:

@@ -88,11 +88,12 @@ def _rows_to_sweep(rows: SituationRows, values: Arrays) -> NDArray[np.bool_] | N
     least = np.array([crowds.get(size, rows.count + 1) for size in range(6)])
     swept = np.zeros(rows.count, np.bool_)
     for chunk in chunks(rows.count, 4 * CHUNK):
-        boards = masks_of(rows.boards[chunk])
+        boards = masks_of(np.asarray(rows.boards[chunk]))
         distinct, counts = np.unique(boards, return_counts=True)
         if len(crowded := distinct[counts >= least[np.bitwise_count(distinct)]]):
             nearest = crowded.take(np.searchsorted(crowded, boards), mode="clip")
-            swept[chunk] = (nearest == boards) & (masks_of(rows.holes[chunk]) & boards == 0)
+            hands = masks_of(np.asarray(rows.holes[chunk]))
+            swept[chunk] = (nearest == boards) & (hands & boards == 0)
     return swept if swept.any() else None
 
 

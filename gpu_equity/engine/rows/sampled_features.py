@@ -119,9 +119,9 @@ class SampledFeatures:
         rows, equity, stderr = self._rows, self._values["ochs"], self._stderr["ochs"]
         game, first = rows.game, self._first_row
         others = [Slot(0, None, game.hole)] * (self._opponents - 1)
-        for place, column in np.argwhere(stderr[block] < 0).tolist():
+        for place, column in np.argwhere(np.asarray(stderr[block]) < 0).tolist():
             row = block.start + place
-            hand, board = (int(masks_of(cards[row])) for cards in (rows.holes, rows.boards))
+            hand, board = (int(masks_of(np.asarray(x[row]))) for x in (rows.holes, rows.boards))
             slots = [Slot(hand, None, 0), self._clusters[column], *others]
             table = Table(game, len(slots), [*slots, Slot(board, None, 5 - board.bit_count())], 0)
             number = first + row if isinstance(first, int) else int(first[row])

@@ -68,7 +68,7 @@ class SituationRows:
     def _refuse(self, row: int, may_be_blocked: bool) -> NoReturn:
         if not may_be_blocked:
             refuse_situation(self.holes, self.boards, row, self.game)
-        if fault := card_fault(self.boards[row].tolist(), self.game, f"row {row}"):
+        if fault := card_fault(np.asarray(self.boards[row]).tolist(), self.game, f"row {row}"):
             raise fault
         refuse_situation(self.holes, self.boards[:, :0], row, self.game)
 

@@ -8,27 +8,29 @@ import numpy as np
 
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import Launch
-from gpu_equity.kernels.specs import U8, U32, kernel
-from gpu_equity.kernels.specs.platform import LANES, round_up
+from gpu_equity.kernels.specs import U8, U32, Out, kernel
 
 EVALUATE_ROWS = 256
 """Per unit of ``Evaluate``."""
 
-# The first axis of the output of Evaluate, and of a unit's output of Versus.
-POKERVAL, STRENGTH, LOW, RATINGS = range(4)
+# The first axis of a unit's output of Versus.
 HALVES_WON, BOARDS_MET, VERSUS_SUMS = range(3)
 
 
 @kernel(np.uint32)
 class Evaluate(NamedTuple):
+    """The output is not 0 if some row cannot be dealt. Such a row's ratings are 0."""
+
     rows: int
     board_size: int
-    holes: U8  # [rows, hole cards], as 4 * rank + suit. Both arrays have at least four bytes
+    holes: U8  # [rows, hole cards], as 4 * rank + suit
     boards: U8  # [rows, board_size], 255 for none
+    pokervals: Out[np.uint32]  # [rows]
+    strengths: Out[np.uint32]
+    lows: Out[np.uint32] | None  # only in a hi-lo game
 
     def launch(self, game: Game, unit_cost: float) -> Launch:
-        units, shape = -(-self.rows // EVALUATE_ROWS), (RATINGS, round_up(self.rows, LANES))
-        return Launch.of(self, game, units, unit_cost, shape, summed=True)
+        return Launch.of(self, game, -(-self.rows // EVALUATE_ROWS), unit_cost, (1,), summed=True)
 
 
 @kernel(np.uint32)

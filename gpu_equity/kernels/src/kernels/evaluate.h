@@ -4,8 +4,8 @@
 #include "poker/rating.h"
 #include "specs/evaluate.h"
 
-// A unit rates EVALUATE_ROWS rows. The output is [RATINGS][rows, padded to a multiple of LANES].
-// A row with too few cards, a duplicate or a card not in the deck gets strength 0.
+// A unit rates EVALUATE_ROWS rows. A row with too few cards, a duplicate or a card not in the deck
+// gets strength 0, and adds to the output.
 struct Evaluate {
     FIELDS_OF_Evaluate
 
@@ -15,9 +15,9 @@ struct Evaluate {
     FN void run(u64 unit, const Team& team) const {
         constexpr u32 AHEAD = WIDTH > 1 ? 4 : 1;
         const LookupTables& tables = *header.tables;
-        const u32 count = (u32)rows, room = round_up(count, LANES);
+        const u32 count = (u32)rows;
         const u32 end = (u32)(unit + 1) * EVALUATE_ROWS < count ? (u32)(unit + 1) * EVALUATE_ROWS : count;
-        u32* out = header.out;
+        Vec faults = splat(0);
         KEEP_LOOP for (u32 at = (u32)unit * EVALUATE_ROWS + team.rank; at < end;) {
             Row<K> ahead[AHEAD];
             for (u32 i = 0; i < AHEAD; i++) {
@@ -28,14 +28,30 @@ struct Evaluate {
                 const Row<K>& row = ahead[i];
                 Vec rating = when(row.fault == 0, row.hand.template rate<true>(tables, row.board));
                 Vec key = rating & 0xffff, pokerval = gather(tables.pokerval, key);
-                store(out + POKERVAL * room + at, pokerval);
-                store(out + STRENGTH * room + at, key >> KEY_BITS << 20 | (pokerval & 0xfffff));
-                if (K > 2 && tables.hilo) store(out + LOW * room + at, rating >> 16);
+                faults |= row.fault;
+                store_rows(pokervals, at, pokerval);
+                store_rows(strengths, at, key >> KEY_BITS << 20 | (pokerval & 0xfffff));
+                if (K > 2 && lows) store_rows(lows, at, rating >> 16);
             }
         }
+        if (any(faults != 0)) Team::add(*header.out, 1u);
     }
 
   private:
+    FN void store_rows(u32* out, u32 at, Vec values) const {
+        if (WIDTH == 1 || at + WIDTH <= rows) return store(out + at, values);
+        u32 lanes[WIDTH];
+        store(lanes, values);
+        for (u32 lane = 0; at + lane < rows; lane++) out[at + lane] = lanes[lane];
+    }
+
+    // An array of fewer than four bytes, as a word.
+    static FN u32 short_word(const u8* array, u32 bytes) {
+        u32 word = 0;
+        KEEP_LOOP for (u32 byte = 0; byte < bytes; byte++) word |= array[byte] << 8 * byte;
+        return word;
+    }
+
     template <int K>
     struct Row {
         Hand<K> hand;
@@ -67,8 +83,12 @@ struct Evaluate {
                 Vec word = splat(~0u);
                 if (i < size) {
                     Vec wanted = index * size + i, start = smaller(wanted, splat(last_word));
-                    word = gather_bytes(array, start) >> 8 * (wanted - start);
+                    word = bytes < 4 ? splat(short_word(array, bytes)) : gather_bytes(array, start);
+                    word >>= 8 * (wanted - start);
                     if (size - i < 4) word |= ~0u << 8 * (size - i);
+                    // The top bit of each byte from 52 to 254.
+                    const Vec low = word & 0x7f7f7f7f;
+                    fault |= (((low + 0x4c4c4c4c) | word) ^ ((low + 0x01010101) & word)) & 0x80808080;
                 }
                 bits = (word >> 2 & 0x0f0f0f0f) | (word << 4 & 0x30303030);
             }

@@ -1,7 +1,7 @@
 """A fake NVIDIA driver under the real CuPy. It runs the real entry points, compiled for the host.
 
 ``install`` changes the whole process permanently, so tests use it in a process of their own.
-``python -m tests.gpu.fake [NAME=VALUE...] MODULE [ARGUMENT...]`` runs a module over it, with
+``python -m devtools.fake_driver [NAME=VALUE...] MODULE [ARGUMENT...]`` runs a module over it, with
 some ``Controls`` set. This relies on private parts of CuPy 14.2.0, which constraints.txt pins.
 """
 
@@ -12,6 +12,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -24,9 +25,11 @@ ORDERS = ("forward", "backward", "shuffled")
 _RUNTIME = (
     "_ensure_context",
     "deviceGetAttribute",
+    "deviceSynchronize",
     "eventCreateWithFlags",
     "eventDestroy",
     "eventElapsedTime",
+    "eventQuery",
     "eventRecord",
     "free",
     "freeHost",
@@ -36,12 +39,15 @@ _RUNTIME = (
     "malloc",
     "memcpyAsync",
     "memsetAsync",
+    "pointerGetMemoryType",
     "setDevice",
     "streamCreateWithFlags",
     "streamCreateWithPriority",
     "streamDestroy",
     "streamIsCapturing",
+    "streamQuery",
     "streamSynchronize",
+    "streamWaitEvent",
 )
 
 
@@ -58,11 +64,13 @@ class Controls(ctypes.Structure):
             "poison",  # a status for a launch to fail with,
             "poison_after",  # once this many more have run
             "uploaded",  # bytes
+            "downloaded",
             "refused",  # allocations
             "contexts",  # a bit for each device that a thread has selected
             "multiprocessors",  # read when a back end opens
             "registers",  # per thread, for every kernel
             "dry",  # while set, kernels do nothing
+            "no_copies",  # while set, copies and memsets do nothing
             "pinned",  # bytes of pinned host memory
             "waiting",  # threads that wait for a paused stream
         )
@@ -140,6 +148,9 @@ def install() -> Driver:
     # Python code goes through the module's attributes instead.
     runtime.getDevice = library.runtime_getDevice
     runtime.getDeviceCount = library.runtime_getDeviceCount
+    runtime.deviceSynchronize = ctypes.PYFUNCTYPE(capsule)(("runtime_deviceSynchronize", library))
+    runtime.setDevice = ctypes.PYFUNCTYPE(capsule, ctypes.c_int)(("runtime_setDevice", library))
+    runtime.streamQuery = ctypes.PYFUNCTYPE(capsule, pointer)(("runtime_streamQuery", library))
     driver = Driver(library)
     runtime.getDeviceProperties = lambda _: {
         "name": NAME.encode(),
@@ -154,4 +165,5 @@ def run_test(test: Callable[..., None], options: Mapping[str, object]) -> None:
     driver = install()
     driver.reset()
     gc.collect()
-    test(driver=driver, **options)
+    with ThreadPoolExecutor(1) as thread:  # CuPy counts the devices once per thread
+        thread.submit(test, driver=driver, **options).result()

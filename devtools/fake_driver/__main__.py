@@ -3,7 +3,7 @@
 import runpy
 import sys
 
-from tests.gpu.fake import install
+from devtools.fake_driver import install
 
 if __name__ == "__main__":
     controls = install().controls

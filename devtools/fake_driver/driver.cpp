@@ -9,12 +9,12 @@
 #include <atomic>
 #include <chrono>
 #include <cstring>
+#include <deque>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <set>
 #include <utility>
-#include <vector>
 
 #include "simt.h"
 #include "warps.h"
@@ -33,9 +33,9 @@ struct Controls {
     long devices, capacity, order;
     std::atomic<long> paused;
     long poison, poison_after;  // a status, and how many launches succeed before it
-    long uploaded, refused, contexts;
+    long uploaded, downloaded, refused, contexts;
     long multiprocessors, registers;  // the second is per thread, for every kernel
-    long dry, pinned;
+    long dry, no_copies, pinned;
     std::atomic<long> waiting;
 };
 
@@ -46,11 +46,12 @@ struct Allocation {
 
 struct Stream {
     int device;
-    std::vector<std::function<void()>> work;
+    std::deque<std::function<void()>> work;
 };
 
 struct Event {
     double milliseconds = -1;  // until its stream reaches it
+    Stream* stream = nullptr;
 };
 
 struct Function {
@@ -80,18 +81,34 @@ bool on_device(const void* address, size_t bytes) {
     return allocation.device == device && (const char*)address + bytes <= recent_end;
 }
 
+// Null, 1 and 2 are names of the current device's default stream.
+Stream* named(Stream* stream) {
+    static std::map<int, Stream*> defaults;
+    if ((size_t)stream > 2) return stream;
+    if (!defaults[device]) streams.insert(defaults[device] = new Stream{device, {}});
+    return defaults[device];
+}
+
 int enqueue(Stream* stream, std::function<void()> work) {
     if (sticky.status) return sticky.status;
-    if (!stream || stream->device != device) return INVALID_HANDLE;  // we use no default stream
-    stream->work.push_back(work);
+    if (named(stream)->device != device) return INVALID_HANDLE;
+    named(stream)->work.push_back(work);
     return 0;
 }
 
-void finish(Stream* stream) {
+// Does a stream's work up to an event, or all of it.
+void finish(Stream* stream, const Event* until = nullptr) {
     int current = std::exchange(device, stream->device);
-    for (auto& work : stream->work) if (!sticky.status) work();
-    stream->work.clear();
+    while (!stream->work.empty() && !(until && until->milliseconds >= 0)) {
+        auto work = std::move(stream->work.front());
+        stream->work.pop_front();
+        if (!sticky.status) work();
+    }
     device = current;
+}
+
+void reach(const Event* event) {
+    if (event->milliseconds < 0 && streams.count(event->stream)) finish(event->stream, event);
 }
 
 // Raising may run Python's collector, and so come back here: it must wait until the lock is free.
@@ -114,6 +131,7 @@ void require_global(const void* address) {
 #pragma GCC visibility push(default)
 extern "C" {
 
+void* PyLong_FromLong(long);
 void* PyEval_SaveThread();
 void PyEval_RestoreThread(void*);
 
@@ -133,6 +151,7 @@ long fake_memory_used(int number) {
 int runtime_getDevice() { return device; }
 int runtime_getDeviceCount() { return fake_controls.devices; }
 int runtime_streamIsCapturing() { return 0; }
+int runtime_pointerGetMemoryType() { return 2; }  // device memory, not managed
 int runtime_deviceGetAttribute(int attribute) { return attribute == 75 ? 9 : 0; }  // sm_90
 void* runtime__ensure_context() { return check_status(0, 0); }
 
@@ -193,11 +212,21 @@ void* runtime_eventDestroy(Event*) { return check_status(0, 0); }
 
 void* runtime_eventRecord(Event* event, Stream* stream) {
     return checked([&] {
+        *event = {-1, named(stream)};
         return enqueue(stream, [=] {
             auto now = std::chrono::steady_clock::now().time_since_epoch();
             event->milliseconds = std::chrono::duration<double, std::milli>(now).count();
         });
     });
+}
+
+void* runtime_eventQuery(Event* event) {
+    std::lock_guard guard(lock);
+    return PyLong_FromLong(event->milliseconds < 0 ? NOT_READY : 0);
+}
+
+void* runtime_streamWaitEvent(Stream* stream, Event* event) {
+    return checked([&] { return enqueue(stream, [=] { reach(event); }); });
 }
 
 float runtime_eventElapsedTime(Event* start, Event* end) {
@@ -230,29 +259,41 @@ void* runtime_streamSynchronize(Stream* stream) {
     while (fake_controls.paused) usleep(1000);
     fake_controls.waiting--;
     std::unique_lock guard(lock);
-    if (stream) finish(stream);
+    finish(named(stream));
     int status = sticky.status;
     guard.unlock();
     PyEval_RestoreThread(python);
     return check_status(status, 0);
 }
 
+void* runtime_streamQuery(Stream* stream) {
+    std::lock_guard guard(lock);
+    if (fake_controls.paused && !named(stream)->work.empty()) return PyLong_FromLong(NOT_READY);
+    finish(named(stream));
+    return PyLong_FromLong(sticky.status);
+}
+
+void* runtime_deviceSynchronize() {
+    return checked([&] {
+        for (Stream* stream : streams) if (stream->device == device) finish(stream);
+        return sticky.status;
+    });
+}
+
 void* runtime_memsetAsync(char* to, int value, size_t bytes, Stream* stream) {
     return checked([&] {
         if (!on_device(to, bytes)) return INVALID_VALUE;
-        return enqueue(stream, [=] { memset(to, value, bytes); });
+        return enqueue(stream, [=] { if (!fake_controls.no_copies) memset(to, value, bytes); });
     });
 }
 
 void* runtime_memcpyAsync(char* to, const char* from, size_t bytes, int kind, Stream* stream) {
     return checked([&] {
-        if (kind == DEVICE_TO_HOST && on_device(from, bytes)) {
-            return enqueue(stream, [=] { memcpy(to, from, bytes); });
-        }
-        if (kind != HOST_TO_DEVICE || !on_device(to, bytes)) return INVALID_VALUE;
-        fake_controls.uploaded += bytes;
+        if (kind == DEVICE_TO_HOST && on_device(from, bytes)) fake_controls.downloaded += bytes;
+        else if (kind == HOST_TO_DEVICE && on_device(to, bytes)) fake_controls.uploaded += bytes;
+        else return INVALID_VALUE;
         // The source is read only when the stream gets there, so it must still hold the data.
-        return enqueue(stream, [=] { memcpy(to, from, bytes); });
+        return enqueue(stream, [=] { if (!fake_controls.no_copies) memcpy(to, from, bytes); });
     });
 }
 
@@ -302,7 +343,7 @@ int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function* function,
 int cuLaunchKernel(Function* function, unsigned blocks, unsigned, unsigned, unsigned threads,
                    unsigned, unsigned, unsigned shared, Stream* stream, void** arguments, void**) {
     std::lock_guard guard(lock);
-    if (function->device != device) return INVALID_HANDLE;
+    if (function->device != device || !stream) return INVALID_HANDLE;  // we use no default stream
     if (!blocks || threads % 32 || threads > MOST_THREADS) return INVALID_VALUE;
     if (shared > function->most_shared) return INVALID_VALUE;
     Launch launch{function->entry, *(void**)arguments[0], blocks, threads, shared,
