@@ -47,4 +47,4 @@ def test_features_that_the_host_finishes(driver):
     rare = {"clusters": ["AA,KK:1e-9"], "names": ["ochs"], "opponents": 2, "trials": 32}
     with Engine("cuda") as engine:
         check(engine, "features", cards[:, :2], cards[:, 2:], names=["strength"], seed=1)
-        assert to_host(check(engine, "features", *aces, seed=1, **rare)).ochs.all()
+        assert to_host(check(engine, "features", *aces, seed=1, **rare)).ochs[0, 0] > 0.5
