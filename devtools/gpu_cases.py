@@ -106,12 +106,31 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
         )
     hands = batch[:, 4:].reshape(-1, 2, game.hole)
     yield "batch", ask("equity_batch", hands, batch[:, :4], seed=1)
+    yield from _batch_cases(game, short[0], wide[0])
     names = ["strength", "ehs", "ehs2", "ppot", "npot"]
     yield (
         "features",
         ask("features", holes[:2], boards[:2, :4], names=names, trials=999, seed=1),
     )
     yield "evolution", partial(_evolve, game)
+
+
+def _batch_cases(game: Game, short: Any, wide: Any) -> Iterator[tuple[str, Case]]:
+    """Rows on every street, with absent seats, side pots, and a bad row."""
+    rows, rng = _deals(game, 6, 2 * game.hole + 5, seed=3), np.random.default_rng(3)
+    hands, boards = rows[:, 5:].reshape(-1, 2, game.hole).copy(), rows[:, :5].copy()
+    boards[0, 3:] = boards[1, 4:] = boards[2, 3:] = hands[3, 1, 1] = 255
+    weights = rng.random((6, len(wide[0])))
+    weights[5, 7] = np.nan
+    present = np.ones((6, 4), bool)
+    present[:3, 3] = present[3, 2] = False
+    stakes = rng.integers(1, 4, present.shape)
+    ask = partial(call, "equity_batch", hands, boards, game=game.name, trials=70, seed=1)
+    for method, dtype in ("auto", np.float64), ("sample", np.float32):
+        against = [short, (wide[0], weights.astype(dtype))]
+        yield f"{method} rows", ask(against=against, present=present, stakes=stakes, method=method)
+    if game.name == "holdem":
+        yield "pre-flop rows", call("equity_batch", hands[:, :1], against=["QQ+:0.5,AK"], seed=1)
 
 
 def _with(field: str, value: str, case: Case) -> Case:

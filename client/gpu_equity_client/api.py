@@ -173,25 +173,37 @@ class Api(ABC):
         trials: int | None = None,
         seed: int | None = None,
         first_row: int | NDArray[np.int64] = 0,
+        against: Sequence[RangeInput] | None = None,
+        present: ArrayInput | None = None,
+        stakes: ArrayInput | None = None,
         timeout: float | None = None,
     ) -> results.BatchResult:
         """The equities of N tables of P seats each.
 
         Args:
-            hands: Cards [N, P, k] with 255 for unknown ones, or N rows of P range strings.
+            hands: Cards [N, P, k] with 255 for unknown ones, or N rows of P range strings,
+                of which an empty one is an absent seat.
             boards: Cards [N, 0 to 5] padded with 255, N texts, or one board for all rows.
             dead: Dead cards, in the same forms.
             trials: Trials per sampled row; 10,000 by default.
             first_row: The number of the first row, or [N] numbers. With a seed, a row's result
                 depends only on its content and its number, so a batch can be split anywhere.
+            against: Further seats, after those of ``hands``. Each is a range that all rows share,
+                or weights per row: [N, 1326] in a two-card game, or in any game a pair of cards
+                [n, k] and weights [N, n].
+            present: bool [N, seats] or [seats]. An absent seat holds no cards and gets 0.
+            stakes: [N, seats] or [seats], the chips that each seat has put in. Those of an absent
+                seat stay in the pots, as after a fold.
             game, syntax, ordering, method, seed: As in ``equity``.
 
         Returns:
-            ``equity``, ``stderr``, ``win`` and ``tie`` [N, P], and ``exact`` [N]. A row with a bad
-            card or range raises nothing: it holds zeros, and has an entry in ``errors``.
+            ``equity``, ``stderr``, ``win`` and ``tie`` [N, seats], ``exact`` [N], and with
+            ``stakes``, ``chips`` and ``chips_stderr``. A row with a bad card, range, weight or
+            stake raises nothing: it holds zeros, and has an entry in ``errors``.
 
         Raises:
-            ImpossibleDealError: The deck is too small for P seats.
+            ImpossibleDealError: The deck is too small for the seats.
+            RangeError: A range in ``against`` is unreadable or empty.
 
         >>> from gpu_equity import Engine
         >>> batch = Engine().equity_batch([["AA", "KK"], ["AA", "K#"]], "2c3d7h8s9c")

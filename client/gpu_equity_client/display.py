@@ -129,7 +129,8 @@ def _on_host(array: Any) -> NDArray[Any]:
 
 def _array_columns(name: str, array: NDArray[Any]) -> dict[str, Any]:
     if array.dtype == np.uint8:
-        spelled = np.ascontiguousarray(_CARD_NAMES[array])
+        high_first = array if array.ndim == 1 else np.sort(array)[:, ::-1]
+        spelled = np.ascontiguousarray(_CARD_NAMES[high_first])
         return {name: spelled if array.ndim == 1 else spelled.view(f"U{2 * array.shape[1]}")[:, 0]}
     if array.ndim == 1:
         return {name: array}

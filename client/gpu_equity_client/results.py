@@ -169,6 +169,9 @@ class BatchResult(Result):
     seed: int
     backend: str
     warnings: list[EquityWarning]
+    chips: NDArray[np.float64] | None = None
+    """With ``stakes``, [N, P]: the chips that each seat expects back from all the pots."""
+    chips_stderr: NDArray[np.float64] | None = None
 
     def _columns(self, rows: slice) -> dict[str, Any]:
         messages = np.full(len(self.exact[rows]), None)

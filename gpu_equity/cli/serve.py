@@ -73,7 +73,8 @@ def _flags(group: Any) -> Iterator[inspect.Parameter]:
             else:
                 flag = option(flag_name(name), docs[name], _metavar(name, kind), group.__name__)
             flag.envvar = environment_variable(name)
-            yield parameters[name].replace(annotation=Annotated[kind, flag])
+            default = "auto" if name == "backend" else parameters[name].default
+            yield parameters[name].replace(annotation=Annotated[kind, flag], default=default)
 
 
 def _metavar(name: str, kind: Any) -> str | None:

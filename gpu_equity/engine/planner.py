@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable
 from enum import Enum
+from typing import NamedTuple
 
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.deal.pots import Pots
@@ -15,6 +16,7 @@ from gpu_equity.engine.exact.enumeration import showdown_cost
 from gpu_equity.engine.sampling.chain_plan import plan_chain
 from gpu_equity.engine.sampling.rounds import Sampling, Stop
 from gpu_equity.engine.totals import Outcome, pooled, pooled_totals
+from gpu_equity.kernels.specs.batch import UNLIMITED
 from gpu_equity_client.results import (
     Progress,
 )
@@ -36,11 +38,34 @@ class Allowance(float, Enum):
     FORMULA_AVERAGE = 2e9
 
 
+class Budget(NamedTuple):
+    """The rule for when an answer is exact. The batch kernel applies it row by row."""
+
+    allowance: int
+    premium: int
+    ceiling: int
+
+    def given(self, sampling_cost: float) -> float:
+        """The answer should be exact if that costs no more than this."""
+        if self.ceiling in (0, UNLIMITED):
+            return math.inf if self.ceiling else -math.inf
+        return min(max(self.allowance, self.premium * sampling_cost), self.ceiling)
+
+
+NEVER_SOLVED = Budget(0, 0, UNLIMITED)
+"""With this, the batch kernel only checks its rows: all must be exact, and none is cheap enough."""
+
+
+def budget_for(core: Core, method: str, allowance: float) -> Budget:
+    """The rule that ``method`` asks for."""
+    if method != "auto":
+        return Budget(UNLIMITED, 0, UNLIMITED) if method == "exact" else Budget(0, 0, 0)
+    return Budget(int(allowance), _EXACT_PREMIUM, math.ceil(1e9 * core.limits.max_exact_work))
+
+
 def exact_budget(core: Core, method: str, sampling_cost: float, allowance: float) -> float:
     """The answer should be exact if that costs no more than this."""
-    if method != "auto":
-        return math.inf if method == "exact" else -math.inf
-    return min(max(allowance, _EXACT_PREMIUM * sampling_cost), 1e9 * core.limits.max_exact_work)
+    return budget_for(core, method, allowance).given(sampling_cost)
 
 
 def solve(

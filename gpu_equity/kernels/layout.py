@@ -16,6 +16,7 @@ from gpu_equity.cards import Cards, Masks, cards_of, subsets
 from gpu_equity.evaluator.tables import build_tables, multisets
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import LANES
+from gpu_equity.kernels.specs.batch import LISTED_CARDS
 from gpu_equity_client.blocks import checkpoint, chunks, joined, mapped, running_sums
 
 _T = TypeVar("_T", bound=np.generic)
@@ -103,10 +104,10 @@ def _four_ranks() -> Masks:
 
 
 @cache
-def runout_places(needs: int) -> NDArray[np.uint32]:
+def runout_places(needs: int, deck: int = 50) -> NDArray[np.uint32]:
     """Every choice of ``needs`` places in a deck, six bits each. A smaller deck's come first."""
-    packed = np.zeros(comb(50, needs), np.uint32)
-    for column, places in enumerate(cards_of(subsets(range(50), needs), needs).T):
+    packed = np.zeros(comb(deck, needs), np.uint32)
+    for column, places in enumerate(cards_of(subsets(range(deck), needs), needs).T):
         packed |= places.astype(np.uint32) << np.uint32(6 * column)
     return resident(packed)
 
@@ -122,6 +123,24 @@ def rank_classes(needs: int) -> NDArray[np.uint32]:
     classes = classes[:, np.argsort(classes[2], kind="stable")]  # alike shapes share a Vec
     five_twos = np.array([[0], [0], [5]], np.uint32)  # a class that no deck can deal
     return resident(np.hstack([classes, np.tile(five_twos, -len(runouts) % LANES)]))
+
+
+@cache
+def every_place() -> NDArray[np.uint32]:
+    """``runout_places`` of a whole deck, for up to ``LISTED_CARDS`` cards."""
+    return _directory([runout_places(cards, 52) for cards in range(LISTED_CARDS + 1)])
+
+
+@cache
+def every_rank_class() -> NDArray[np.uint32]:
+    """``rank_classes`` for 2 to 5 cards."""
+    return _directory([rank_classes(needs) if needs > 1 else () for needs in range(6)])
+
+
+def _directory(arrays: list[Any]) -> NDArray[np.uint32]:
+    """Several arrays as one. Its word i is where array i starts, or the last one ends."""
+    starts = np.cumsum([len(arrays) + 1, *map(np.size, arrays)])
+    return resident(np.concatenate([starts, *map(np.ravel, arrays)]).astype(np.uint32))
 
 
 def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint64]:

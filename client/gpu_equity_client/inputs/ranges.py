@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import length_hint
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from gpu_equity_client.cards import combos
 from gpu_equity_client.errors import InvalidInputError, RangeError
 from gpu_equity_client.inputs.cards import Cards, as_cards
 from gpu_equity_client.inputs.containers import ArrayInput, Reader, columns_of
-from gpu_equity_client.inputs.values import as_array, as_list
+from gpu_equity_client.inputs.values import as_array, as_floats, as_list
 from gpu_equity_client.results import Expansion
 
 RangeInput: TypeAlias = "str | Expansion | tuple[ArrayInput, ArrayInput] | ArrayInput"
@@ -67,6 +68,32 @@ def as_range(value: RangeInput) -> str | Combos:
     if as_py := getattr(value, "as_py", None):  # one cell of an Arrow column
         value = as_py()
     return str(value) if isinstance(value, str) else split_range(value)
+
+
+def as_opponent(value: RangeInput) -> str | Combos:
+    """Read a range, or weights per row: [N, 1326], or a pair of cards [n, k] and weights [N, n]."""
+    if isinstance(value, str | Expansion | None) or hasattr(value, "as_py"):
+        return as_range(value)
+    if hasattr(value, "__next__"):
+        value = as_list(value, _CARDS)
+    if isinstance(value, tuple | list) and len(value) == 2 and not isinstance(value[1], str | None):
+        weights = Reader("weights").read(value[1])
+        if weights.ndim == 2 and weights.dtype != object:
+            return np.atleast_2d(as_cards(value[0], _CARDS)), as_floats(weights, "weights")
+    if not isinstance(value, tuple) and _width(value) == 1326:
+        return combos(), as_floats(value, "weights")
+    return split_range(value)
+
+
+def _width(value: Any) -> int | None:
+    """The length of the rows of a table, without reading it."""
+    if (shape := getattr(value, "shape", None)) is not None and len(shape) == 2:
+        return int(shape[1])
+    if isinstance(value, list) and value:
+        return None if isinstance(value[0], str) else length_hint(value[0])
+    if hasattr(value, "to_list") or hasattr(value, "to_pylist"):  # a column of lists
+        return _width(as_list(value[:1], "weights"))
+    return None
 
 
 def split_range(value: RangeInput) -> Combos:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity_client.blocks import copied
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs.containers import ArrayInput, Reader, columns_of, iterated
 
@@ -27,6 +28,15 @@ def as_array(value: ArrayInput, name: str) -> NDArray[Any]:
         where = [int(index) for index in np.unravel_index(gaps.argmax(), gaps.shape)]
         raise InvalidInputError(f"{name}{where or ''} is missing (null, masked or NaN)")
     return array
+
+
+def as_floats(value: ArrayInput, name: str, dtype: Any = None) -> NDArray[Any]:
+    """Read numbers as floats, with NaN for a missing one. By default float32 stays float32."""
+    array = Reader(name).read(value)
+    if array.dtype == object:
+        raise InvalidInputError(f"{name} must hold numbers")
+    dtype = dtype or (np.float32 if array.dtype in (np.float16, np.float32) else np.float64)
+    return array if array.dtype == dtype else copied(array, dtype)
 
 
 def as_list(value: Any, name: str) -> list[Any]:

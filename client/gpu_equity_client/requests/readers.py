@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity_client import inputs
-from gpu_equity_client.blocks import copied
+from gpu_equity_client.blocks import copied, first_where
 from gpu_equity_client.device import current_placement, on_device
 from gpu_equity_client.errors import EquityError, FormulaError, InvalidInputError
 from gpu_equity_client.inputs import Action, RangeInput, Strategy, as_array, as_integer, as_list
@@ -164,6 +164,22 @@ def clusters(value: object, name: str) -> list[RangeInput]:
     return ranges
 
 
+def opponents(value: object, name: str) -> list[Any]:
+    """A batch's further seats. Each is a range, or a pair of cards [n, k] and weights [N, n]."""
+    if isinstance(value, str) or getattr(value, "ndim", 1) == 2:
+        raise InvalidInputError(f"{name} must be a list, with one item per seat")
+    found = as_list(value, name)
+    for number, each in enumerate(found):
+        try:
+            found[number] = inputs.as_opponent(each)
+            if isinstance(found[number], str):
+                as_text(found[number], name)
+        except EquityError as error:
+            error.cause = f"{name}[{number}]: {error.cause}"
+            raise
+    return found
+
+
 def strategy(value: object, name: str) -> Strategy:
     """A ``Strategy`` whose members are plain lists, strings and arrays."""
     if not isinstance(value, Strategy):
@@ -254,6 +270,22 @@ def board_rows(value: object, name: str, rows: int) -> Array:
 def batch_cards(most: int) -> Callable[[object, str, int], Any]:
     """Make a reader of a batch's boards or dead cards, with at most ``most`` cards per row."""
     return lambda value, name, rows: inputs.as_batch_cards(value, rows, name, most)
+
+
+def seat_flags(value: object, name: str, rows: int) -> Array:
+    """Booleans, or zeros and ones."""
+    flags = as_array(value, name)
+    if (
+        flags.dtype != bool
+        and first_where(lambda x: (x != 0) & (x != 1), flags.ravel()) is not None
+    ):
+        raise InvalidInputError(f"{name} must hold only True and False")
+    return flags if flags.dtype == bool else copied(flags, np.bool_)
+
+
+def seat_chips(value: object, name: str, rows: int) -> Array:
+    """Stakes. A bad or missing one is kept, to become the error of its row."""
+    return inputs.as_floats(value, name, np.float64)
 
 
 def row_numbers(value: Any, name: str, rows: int) -> int | Array:

@@ -111,6 +111,49 @@ class EquityBatchRequest(RowRequest[results.BatchResult], call="equity_batch"):
     trials: int | None = argument(read.trials, optional=True)
     seed: int = argument(read.seed)
     first_row: int | NDArray[np.uint64] = argument(read.row_numbers, row_axes=1)
+    against: list[Any] | None = argument(read.opponents, optional=True)
+    present: NDArray[np.bool_] | None = argument(read.seat_flags, optional=True, row_axes=2)
+    stakes: Floats | None = argument(read.seat_chips, optional=True, row_axes=2)
+
+    def check(self) -> None:
+        if self.against and getattr(self.hands, "ndim", 0) == 2:
+            self.hands = self.hands[:, None]  # type: ignore[call-overload]
+        rows, seats = len(self.hands), self.seat_count()
+        for seat, each in enumerate(self.against or (), seats - len(self.against or ())):
+            if _own_weights(each) is not None and each[1].shape != (rows, len(each[0])):
+                shapes = f"[{rows}, {len(each[0])}], not {list(each[1].shape)}"
+                raise InvalidInputError(f"weights per row must have shape {shapes}", seat=seat)
+        for name in "present", "stakes":
+            value = getattr(self, name)
+            if value is not None and value.shape not in ((seats,), (rows, seats)):
+                shapes = f"[{rows}, {seats}] or [{seats}], not {list(value.shape)}"
+                raise InvalidInputError(f"{name} must have shape {shapes}")
+
+    def seat_count(self) -> int:
+        """The seats of ``hands`` and of ``against``."""
+        hands, others = self.hands, len(self.against or ())
+        if isinstance(hands, list):
+            return len(hands[0]) + others
+        return int(hands.shape[1]) + others if hands.ndim == 3 else max(2, 1 + others)
+
+    def row_bytes(self) -> int:
+        own = (_own_weights(each) for each in self.against or ())
+        return 64 + sum(x.shape[1] * x.dtype.itemsize for x in own if x is not None)
+
+    def part(self, rows: slice) -> EquityBatchRequest:
+        part = super().part(rows)
+        if self.against:
+            part.against = [
+                each if _own_weights(each) is None else (each[0], each[1][rows])
+                for each in self.against
+            ]
+        return part
+
+
+def _own_weights(opponent: Any) -> Any:
+    """The weights of an item of ``against``, if each row has its own."""
+    weights = None if isinstance(opponent, str) else opponent[1]
+    return weights if weights is not None and weights.ndim == 2 else None
 
 
 class RangeEquitiesRequest(RowRequest[Floats], call="range_equities"):

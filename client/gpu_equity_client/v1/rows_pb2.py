@@ -17,7 +17,7 @@ from gpu_equity_client.v1 import errors_pb2 as gpu__equity_dot_v1_dot_errors__pb
 from gpu_equity_client.v1 import values_pb2 as gpu__equity_dot_v1_dot_values__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18gpu_equity/v1/rows.proto\x12\rgpu_equity.v1\x1a\x1agpu_equity/v1/errors.proto\x1a\x1agpu_equity/v1/values.proto\"v\n\x0f\x45valuateRequest\x12\"\n\x04hole\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12#\n\x05\x62oard\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\x11\n\x04game\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_game\"\x85\x01\n\x10\x45valuateResponse\x12&\n\x08pokerval\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12&\n\x08strength\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12!\n\x03low\x18\x03 \x01(\x0b\x32\x14.gpu_equity.v1.Array\"\xe7\x03\n\x12\x45quityBatchRequest\x12%\n\x05hands\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.ArrayH\x00\x12*\n\x06ranges\x18\x02 \x01(\x0b\x32\x18.gpu_equity.v1.RangeRowsH\x00\x12$\n\x06\x62oards\x18\x03 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\"\n\x04\x64\x65\x61\x64\x18\x04 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\x11\n\x04game\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\x10\n\x06syntax\x18\x06 \x01(\tH\x01\x12-\n\x0bseat_syntax\x18\x07 \x01(\x0b\x32\x16.gpu_equity.v1.StringsH\x01\x12)\n\x08ordering\x18\x08 \x01(\x0b\x32\x17.gpu_equity.v1.Ordering\x12\x13\n\x06method\x18\t \x01(\tH\x03\x88\x01\x01\x12\x13\n\x06trials\x18\n \x01(\x04H\x04\x88\x01\x01\x12\x11\n\x04seed\x18\x0b \x01(\x04H\x05\x88\x01\x01\x12\x11\n\tfirst_row\x18\x0c \x01(\x04\x12)\n\x0brow_numbers\x18\r \x01(\x0b\x32\x14.gpu_equity.v1.ArrayB\x07\n\x05seatsB\t\n\x07\x64ialectB\x07\n\x05_gameB\t\n\x07_methodB\t\n\x07_trialsB\x07\n\x05_seed\"A\n\tRangeRows\x12\r\n\x05texts\x18\x01 \x03(\t\x12%\n\x07indices\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array\"\xbe\x02\n\x13\x45quityBatchResponse\x12$\n\x06\x65quity\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12$\n\x06stderr\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12!\n\x03win\x18\x03 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12!\n\x03tie\x18\x04 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12#\n\x05\x65xact\x18\x05 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12\'\n\x06\x65rrors\x18\x06 \x03(\x0b\x32\x17.gpu_equity.v1.RowError\x12\x0c\n\x04seed\x18\x07 \x01(\x04\x12\x0f\n\x07\x62\x61\x63kend\x18\x08 \x01(\t\x12(\n\x08warnings\x18\t \x03(\x0b\x32\x16.gpu_equity.v1.Warning\"=\n\x08RowError\x12\x0c\n\x04rows\x18\x01 \x03(\r\x12#\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Error\"N\n\x18StreamEquityBatchRequest\x12\x32\n\x07request\x18\x01 \x01(\x0b\x32!.gpu_equity.v1.EquityBatchRequest\"O\n\x19StreamEquityBatchResponse\x12\x32\n\x06result\x18\x01 \x01(\x0b\x32\".gpu_equity.v1.EquityBatchResponse\"c\n\x14RangeEquitiesRequest\x12%\n\x07weights\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12$\n\x06\x62oards\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\"=\n\x15RangeEquitiesResponse\x12$\n\x06\x65quity\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Array\"\xc2\x03\n\x0f\x46\x65\x61turesRequest\x12\"\n\x04hole\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12#\n\x05\x62oard\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\x11\n\x04game\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04\x62ins\x18\x04 \x01(\rH\x01\x88\x01\x01\x12%\n\x05names\x18\x05 \x01(\x0b\x32\x16.gpu_equity.v1.Strings\x12\'\n\x08\x63lusters\x18\x06 \x01(\x0b\x32\x15.gpu_equity.v1.Ranges\x12\x13\n\x06trials\x18\x07 \x01(\x04H\x02\x88\x01\x01\x12\x11\n\x04seed\x18\x08 \x01(\x04H\x03\x88\x01\x01\x12\x11\n\tfirst_row\x18\t \x01(\x04\x12)\n\x0brow_numbers\x18\n \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12\x16\n\topponents\x18\x0b \x01(\rH\x04\x88\x01\x01\x12\x12\n\x05\x64type\x18\x0c \x01(\tH\x05\x88\x01\x01\x12\x14\n\x07\x62locked\x18\r \x01(\tH\x06\x88\x01\x01\x42\x07\n\x05_gameB\x07\n\x05_binsB\t\n\x07_trialsB\x07\n\x05_seedB\x0c\n\n_opponentsB\x08\n\x06_dtypeB\n\n\x08_blocked\"\xeb\x02\n\x10\x46\x65\x61turesResponse\x12;\n\x06values\x18\x01 \x03(\x0b\x32+.gpu_equity.v1.FeaturesResponse.ValuesEntry\x12;\n\x06stderr\x18\x02 \x03(\x0b\x32+.gpu_equity.v1.FeaturesResponse.StderrEntry\x12\r\n\x05\x65xact\x18\x03 \x01(\x08\x12\x0c\n\x04seed\x18\x04 \x01(\x04\x12\x0f\n\x07\x62\x61\x63kend\x18\x05 \x01(\t\x12%\n\x07\x62locked\x18\x06 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x1a\x43\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array:\x02\x38\x01\x1a\x43\n\x0bStderrEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array:\x02\x38\x01\"\xe3\x01\n\x0eSymbolsRequest\x12\"\n\x04hole\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12#\n\x05\x62oard\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\r\n\x05names\x18\x03 \x03(\t\x12*\n\x05scope\x18\x04 \x01(\x0b\x32\x1b.gpu_equity.v1.FormulaScope\x12\x13\n\x06trials\x18\x05 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x01\x88\x01\x01\x12\x11\n\tfirst_row\x18\x07 \x01(\x04\x42\t\n\x07_trialsB\x07\n\x05_seed\"\x92\x01\n\x0fSymbolsResponse\x12:\n\x06values\x18\x01 \x03(\x0b\x32*.gpu_equity.v1.SymbolsResponse.ValuesEntry\x1a\x43\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array:\x02\x38\x01\"\xe8\x01\n\x0e\x46ormulaRequest\x12\x12\n\nexpression\x18\x01 \x01(\t\x12\"\n\x04hole\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12#\n\x05\x62oard\x18\x03 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12*\n\x05scope\x18\x04 \x01(\x0b\x32\x1b.gpu_equity.v1.FormulaScope\x12\x13\n\x06trials\x18\x05 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x01\x88\x01\x01\x12\x11\n\tfirst_row\x18\x07 \x01(\x04\x42\t\n\x07_trialsB\x07\n\x05_seed\"7\n\x0f\x46ormulaResponse\x12$\n\x06values\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Arrayb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18gpu_equity/v1/rows.proto\x12\rgpu_equity.v1\x1a\x1agpu_equity/v1/errors.proto\x1a\x1agpu_equity/v1/values.proto\"v\n\x0f\x45valuateRequest\x12\"\n\x04hole\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12#\n\x05\x62oard\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\x11\n\x04game\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_game\"\x85\x01\n\x10\x45valuateResponse\x12&\n\x08pokerval\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12&\n\x08strength\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12!\n\x03low\x18\x03 \x01(\x0b\x32\x14.gpu_equity.v1.Array\"\xdc\x04\n\x12\x45quityBatchRequest\x12%\n\x05hands\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.ArrayH\x00\x12*\n\x06ranges\x18\x02 \x01(\x0b\x32\x18.gpu_equity.v1.RangeRowsH\x00\x12$\n\x06\x62oards\x18\x03 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\"\n\x04\x64\x65\x61\x64\x18\x04 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\x11\n\x04game\x18\x05 \x01(\tH\x02\x88\x01\x01\x12\x10\n\x06syntax\x18\x06 \x01(\tH\x01\x12-\n\x0bseat_syntax\x18\x07 \x01(\x0b\x32\x16.gpu_equity.v1.StringsH\x01\x12)\n\x08ordering\x18\x08 \x01(\x0b\x32\x17.gpu_equity.v1.Ordering\x12\x13\n\x06method\x18\t \x01(\tH\x03\x88\x01\x01\x12\x13\n\x06trials\x18\n \x01(\x04H\x04\x88\x01\x01\x12\x11\n\x04seed\x18\x0b \x01(\x04H\x05\x88\x01\x01\x12\x11\n\tfirst_row\x18\x0c \x01(\x04\x12)\n\x0brow_numbers\x18\r \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12&\n\x07\x61gainst\x18\x0e \x01(\x0b\x32\x15.gpu_equity.v1.Ranges\x12%\n\x07present\x18\x0f \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12$\n\x06stakes\x18\x10 \x01(\x0b\x32\x14.gpu_equity.v1.ArrayB\x07\n\x05seatsB\t\n\x07\x64ialectB\x07\n\x05_gameB\t\n\x07_methodB\t\n\x07_trialsB\x07\n\x05_seed\"A\n\tRangeRows\x12\r\n\x05texts\x18\x01 \x03(\t\x12%\n\x07indices\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array\"\x8f\x03\n\x13\x45quityBatchResponse\x12$\n\x06\x65quity\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12$\n\x06stderr\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12!\n\x03win\x18\x03 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12!\n\x03tie\x18\x04 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12#\n\x05\x65xact\x18\x05 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12\'\n\x06\x65rrors\x18\x06 \x03(\x0b\x32\x17.gpu_equity.v1.RowError\x12\x0c\n\x04seed\x18\x07 \x01(\x04\x12\x0f\n\x07\x62\x61\x63kend\x18\x08 \x01(\t\x12(\n\x08warnings\x18\t \x03(\x0b\x32\x16.gpu_equity.v1.Warning\x12#\n\x05\x63hips\x18\n \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12*\n\x0c\x63hips_stderr\x18\x0b \x01(\x0b\x32\x14.gpu_equity.v1.Array\"=\n\x08RowError\x12\x0c\n\x04rows\x18\x01 \x03(\r\x12#\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Error\"N\n\x18StreamEquityBatchRequest\x12\x32\n\x07request\x18\x01 \x01(\x0b\x32!.gpu_equity.v1.EquityBatchRequest\"O\n\x19StreamEquityBatchResponse\x12\x32\n\x06result\x18\x01 \x01(\x0b\x32\".gpu_equity.v1.EquityBatchResponse\"c\n\x14RangeEquitiesRequest\x12%\n\x07weights\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12$\n\x06\x62oards\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\"=\n\x15RangeEquitiesResponse\x12$\n\x06\x65quity\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Array\"\xc2\x03\n\x0f\x46\x65\x61turesRequest\x12\"\n\x04hole\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12#\n\x05\x62oard\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\x11\n\x04game\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x11\n\x04\x62ins\x18\x04 \x01(\rH\x01\x88\x01\x01\x12%\n\x05names\x18\x05 \x01(\x0b\x32\x16.gpu_equity.v1.Strings\x12\'\n\x08\x63lusters\x18\x06 \x01(\x0b\x32\x15.gpu_equity.v1.Ranges\x12\x13\n\x06trials\x18\x07 \x01(\x04H\x02\x88\x01\x01\x12\x11\n\x04seed\x18\x08 \x01(\x04H\x03\x88\x01\x01\x12\x11\n\tfirst_row\x18\t \x01(\x04\x12)\n\x0brow_numbers\x18\n \x01(\x0b\x32\x14.gpu_equity.v1.Array\x12\x16\n\topponents\x18\x0b \x01(\rH\x04\x88\x01\x01\x12\x12\n\x05\x64type\x18\x0c \x01(\tH\x05\x88\x01\x01\x12\x14\n\x07\x62locked\x18\r \x01(\tH\x06\x88\x01\x01\x42\x07\n\x05_gameB\x07\n\x05_binsB\t\n\x07_trialsB\x07\n\x05_seedB\x0c\n\n_opponentsB\x08\n\x06_dtypeB\n\n\x08_blocked\"\xeb\x02\n\x10\x46\x65\x61turesResponse\x12;\n\x06values\x18\x01 \x03(\x0b\x32+.gpu_equity.v1.FeaturesResponse.ValuesEntry\x12;\n\x06stderr\x18\x02 \x03(\x0b\x32+.gpu_equity.v1.FeaturesResponse.StderrEntry\x12\r\n\x05\x65xact\x18\x03 \x01(\x08\x12\x0c\n\x04seed\x18\x04 \x01(\x04\x12\x0f\n\x07\x62\x61\x63kend\x18\x05 \x01(\t\x12%\n\x07\x62locked\x18\x06 \x01(\x0b\x32\x14.gpu_equity.v1.Array\x1a\x43\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array:\x02\x38\x01\x1a\x43\n\x0bStderrEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array:\x02\x38\x01\"\xe3\x01\n\x0eSymbolsRequest\x12\"\n\x04hole\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12#\n\x05\x62oard\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12\r\n\x05names\x18\x03 \x03(\t\x12*\n\x05scope\x18\x04 \x01(\x0b\x32\x1b.gpu_equity.v1.FormulaScope\x12\x13\n\x06trials\x18\x05 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x01\x88\x01\x01\x12\x11\n\tfirst_row\x18\x07 \x01(\x04\x42\t\n\x07_trialsB\x07\n\x05_seed\"\x92\x01\n\x0fSymbolsResponse\x12:\n\x06values\x18\x01 \x03(\x0b\x32*.gpu_equity.v1.SymbolsResponse.ValuesEntry\x1a\x43\n\x0bValuesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Array:\x02\x38\x01\"\xe8\x01\n\x0e\x46ormulaRequest\x12\x12\n\nexpression\x18\x01 \x01(\t\x12\"\n\x04hole\x18\x02 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12#\n\x05\x62oard\x18\x03 \x01(\x0b\x32\x14.gpu_equity.v1.Cards\x12*\n\x05scope\x18\x04 \x01(\x0b\x32\x1b.gpu_equity.v1.FormulaScope\x12\x13\n\x06trials\x18\x05 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x01\x88\x01\x01\x12\x11\n\tfirst_row\x18\x07 \x01(\x04\x42\t\n\x07_trialsB\x07\n\x05_seed\"7\n\x0f\x46ormulaResponse\x12$\n\x06values\x18\x01 \x01(\x0b\x32\x14.gpu_equity.v1.Arrayb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,37 +35,37 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_EVALUATERESPONSE']._serialized_start=220
   _globals['_EVALUATERESPONSE']._serialized_end=353
   _globals['_EQUITYBATCHREQUEST']._serialized_start=356
-  _globals['_EQUITYBATCHREQUEST']._serialized_end=843
-  _globals['_RANGEROWS']._serialized_start=845
-  _globals['_RANGEROWS']._serialized_end=910
-  _globals['_EQUITYBATCHRESPONSE']._serialized_start=913
-  _globals['_EQUITYBATCHRESPONSE']._serialized_end=1231
-  _globals['_ROWERROR']._serialized_start=1233
-  _globals['_ROWERROR']._serialized_end=1294
-  _globals['_STREAMEQUITYBATCHREQUEST']._serialized_start=1296
-  _globals['_STREAMEQUITYBATCHREQUEST']._serialized_end=1374
-  _globals['_STREAMEQUITYBATCHRESPONSE']._serialized_start=1376
-  _globals['_STREAMEQUITYBATCHRESPONSE']._serialized_end=1455
-  _globals['_RANGEEQUITIESREQUEST']._serialized_start=1457
-  _globals['_RANGEEQUITIESREQUEST']._serialized_end=1556
-  _globals['_RANGEEQUITIESRESPONSE']._serialized_start=1558
-  _globals['_RANGEEQUITIESRESPONSE']._serialized_end=1619
-  _globals['_FEATURESREQUEST']._serialized_start=1622
-  _globals['_FEATURESREQUEST']._serialized_end=2072
-  _globals['_FEATURESRESPONSE']._serialized_start=2075
-  _globals['_FEATURESRESPONSE']._serialized_end=2438
-  _globals['_FEATURESRESPONSE_VALUESENTRY']._serialized_start=2302
-  _globals['_FEATURESRESPONSE_VALUESENTRY']._serialized_end=2369
-  _globals['_FEATURESRESPONSE_STDERRENTRY']._serialized_start=2371
-  _globals['_FEATURESRESPONSE_STDERRENTRY']._serialized_end=2438
-  _globals['_SYMBOLSREQUEST']._serialized_start=2441
-  _globals['_SYMBOLSREQUEST']._serialized_end=2668
-  _globals['_SYMBOLSRESPONSE']._serialized_start=2671
-  _globals['_SYMBOLSRESPONSE']._serialized_end=2817
-  _globals['_SYMBOLSRESPONSE_VALUESENTRY']._serialized_start=2302
-  _globals['_SYMBOLSRESPONSE_VALUESENTRY']._serialized_end=2369
-  _globals['_FORMULAREQUEST']._serialized_start=2820
-  _globals['_FORMULAREQUEST']._serialized_end=3052
-  _globals['_FORMULARESPONSE']._serialized_start=3054
-  _globals['_FORMULARESPONSE']._serialized_end=3109
+  _globals['_EQUITYBATCHREQUEST']._serialized_end=960
+  _globals['_RANGEROWS']._serialized_start=962
+  _globals['_RANGEROWS']._serialized_end=1027
+  _globals['_EQUITYBATCHRESPONSE']._serialized_start=1030
+  _globals['_EQUITYBATCHRESPONSE']._serialized_end=1429
+  _globals['_ROWERROR']._serialized_start=1431
+  _globals['_ROWERROR']._serialized_end=1492
+  _globals['_STREAMEQUITYBATCHREQUEST']._serialized_start=1494
+  _globals['_STREAMEQUITYBATCHREQUEST']._serialized_end=1572
+  _globals['_STREAMEQUITYBATCHRESPONSE']._serialized_start=1574
+  _globals['_STREAMEQUITYBATCHRESPONSE']._serialized_end=1653
+  _globals['_RANGEEQUITIESREQUEST']._serialized_start=1655
+  _globals['_RANGEEQUITIESREQUEST']._serialized_end=1754
+  _globals['_RANGEEQUITIESRESPONSE']._serialized_start=1756
+  _globals['_RANGEEQUITIESRESPONSE']._serialized_end=1817
+  _globals['_FEATURESREQUEST']._serialized_start=1820
+  _globals['_FEATURESREQUEST']._serialized_end=2270
+  _globals['_FEATURESRESPONSE']._serialized_start=2273
+  _globals['_FEATURESRESPONSE']._serialized_end=2636
+  _globals['_FEATURESRESPONSE_VALUESENTRY']._serialized_start=2500
+  _globals['_FEATURESRESPONSE_VALUESENTRY']._serialized_end=2567
+  _globals['_FEATURESRESPONSE_STDERRENTRY']._serialized_start=2569
+  _globals['_FEATURESRESPONSE_STDERRENTRY']._serialized_end=2636
+  _globals['_SYMBOLSREQUEST']._serialized_start=2639
+  _globals['_SYMBOLSREQUEST']._serialized_end=2866
+  _globals['_SYMBOLSRESPONSE']._serialized_start=2869
+  _globals['_SYMBOLSRESPONSE']._serialized_end=3015
+  _globals['_SYMBOLSRESPONSE_VALUESENTRY']._serialized_start=2500
+  _globals['_SYMBOLSRESPONSE_VALUESENTRY']._serialized_end=2567
+  _globals['_FORMULAREQUEST']._serialized_start=3018
+  _globals['_FORMULAREQUEST']._serialized_end=3250
+  _globals['_FORMULARESPONSE']._serialized_start=3252
+  _globals['_FORMULARESPONSE']._serialized_end=3307
 # @@protoc_insertion_point(module_scope)

@@ -29,7 +29,7 @@ class EvaluateResponse(_message.Message):
     def __init__(self, pokerval: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., strength: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., low: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class EquityBatchRequest(_message.Message):
-    __slots__ = ("hands", "ranges", "boards", "dead", "game", "syntax", "seat_syntax", "ordering", "method", "trials", "seed", "first_row", "row_numbers")
+    __slots__ = ("hands", "ranges", "boards", "dead", "game", "syntax", "seat_syntax", "ordering", "method", "trials", "seed", "first_row", "row_numbers", "against", "present", "stakes")
     HANDS_FIELD_NUMBER: _ClassVar[int]
     RANGES_FIELD_NUMBER: _ClassVar[int]
     BOARDS_FIELD_NUMBER: _ClassVar[int]
@@ -43,6 +43,9 @@ class EquityBatchRequest(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     FIRST_ROW_FIELD_NUMBER: _ClassVar[int]
     ROW_NUMBERS_FIELD_NUMBER: _ClassVar[int]
+    AGAINST_FIELD_NUMBER: _ClassVar[int]
+    PRESENT_FIELD_NUMBER: _ClassVar[int]
+    STAKES_FIELD_NUMBER: _ClassVar[int]
     hands: _values_pb2.Array
     ranges: RangeRows
     boards: _values_pb2.Cards
@@ -56,7 +59,10 @@ class EquityBatchRequest(_message.Message):
     seed: int
     first_row: int
     row_numbers: _values_pb2.Array
-    def __init__(self, hands: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., ranges: _Optional[_Union[RangeRows, _Mapping]] = ..., boards: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., dead: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., game: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., ordering: _Optional[_Union[_values_pb2.Ordering, _Mapping]] = ..., method: _Optional[str] = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., first_row: _Optional[int] = ..., row_numbers: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
+    against: _values_pb2.Ranges
+    present: _values_pb2.Array
+    stakes: _values_pb2.Array
+    def __init__(self, hands: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., ranges: _Optional[_Union[RangeRows, _Mapping]] = ..., boards: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., dead: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., game: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., ordering: _Optional[_Union[_values_pb2.Ordering, _Mapping]] = ..., method: _Optional[str] = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., first_row: _Optional[int] = ..., row_numbers: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., against: _Optional[_Union[_values_pb2.Ranges, _Mapping]] = ..., present: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stakes: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class RangeRows(_message.Message):
     __slots__ = ("texts", "indices")
@@ -67,7 +73,7 @@ class RangeRows(_message.Message):
     def __init__(self, texts: _Optional[_Iterable[str]] = ..., indices: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class EquityBatchResponse(_message.Message):
-    __slots__ = ("equity", "stderr", "win", "tie", "exact", "errors", "seed", "backend", "warnings")
+    __slots__ = ("equity", "stderr", "win", "tie", "exact", "errors", "seed", "backend", "warnings", "chips", "chips_stderr")
     EQUITY_FIELD_NUMBER: _ClassVar[int]
     STDERR_FIELD_NUMBER: _ClassVar[int]
     WIN_FIELD_NUMBER: _ClassVar[int]
@@ -77,6 +83,8 @@ class EquityBatchResponse(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    CHIPS_FIELD_NUMBER: _ClassVar[int]
+    CHIPS_STDERR_FIELD_NUMBER: _ClassVar[int]
     equity: _values_pb2.Array
     stderr: _values_pb2.Array
     win: _values_pb2.Array
@@ -86,7 +94,9 @@ class EquityBatchResponse(_message.Message):
     seed: int
     backend: str
     warnings: _containers.RepeatedCompositeFieldContainer[_values_pb2.Warning]
-    def __init__(self, equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., win: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., tie: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., errors: _Optional[_Iterable[_Union[RowError, _Mapping]]] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ...) -> None: ...
+    chips: _values_pb2.Array
+    chips_stderr: _values_pb2.Array
+    def __init__(self, equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., win: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., tie: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., errors: _Optional[_Iterable[_Union[RowError, _Mapping]]] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., chips: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., chips_stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class RowError(_message.Message):
     __slots__ = ("rows", "error")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +30,11 @@ class Pots:
         return [seats for seats in parts if len(seats) > 1]
 
 
-def side_pots(stakes: list[float], pot: float | None) -> Pots:
+def side_pots(stakes: list[float], pot: float | None, folded: Sequence[float] = ()) -> Pots:
     """Divide the seats' stakes into pots. ``pot``, already in the middle, joins the main one.
+
+    ``folded`` are the stakes of seats that cannot win. Any part above all the others joins the
+    last pot.
 
     >>> pots = side_pots([10, 50, 60], 5)
     >>> pots.amounts, pots.eligible, pots.returned
@@ -40,10 +44,12 @@ def side_pots(stakes: list[float], pot: float | None) -> Pots:
     amounts, eligible, returned, below = [], [], np.zeros(seats), 0.0
     for level in np.unique(chips).tolist():
         payers = np.flatnonzero(chips >= level).tolist()
+        cap = level if level < chips.max() else np.inf
+        amount = (level - below) * len(payers) + sum(max(min(x, cap) - below, 0) for x in folded)
         if len(payers) == 1:
-            returned[payers] = level - below
+            returned[payers] = amount
         else:
-            amounts.append((level - below) * len(payers))
+            amounts.append(amount)
             eligible.append(sum(1 << payer for payer in payers))
         below = level
     amounts[0] += pot or 0

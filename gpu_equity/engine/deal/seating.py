@@ -73,9 +73,9 @@ def seat(
     if gone and (fault := card_fault((common or ()) + gone, game, "the board and dead cards")):
         raise fault
     if common is None:
-        common, board_range = (), _board_range(core, board, game, gone)
-        warnings += board_range.warnings
-        boards = [slot_of(board_range, 5)]
+        common, possible = (), board_range(core, board, game, gone)
+        warnings += possible.warnings
+        boards = [slot_of(possible, 5)]
     else:
         boards = [Slot(mask_of(common), None, 5 - len(common))]
     if second_board is not None:
@@ -123,10 +123,10 @@ def expand_range(
     )
 
 
-def check_seats(seats: int, game: Game, dead: int = 0, boards: int = 1) -> None:
-    """Refuse fewer than two seats, or more than the deck holds."""
-    if seats < 2:
-        raise InvalidInputError(f"equity needs at least 2 seats, not {seats}")
+def check_seats(seats: int, game: Game, dead: int = 0, boards: int = 1, fewest: int = 2) -> None:
+    """Refuse too few seats, or more than the deck holds."""
+    if seats < fewest:
+        raise InvalidInputError(f"equity needs at least {fewest} seats, not {seats}")
     most = (len(game.deck) - dead - 5 * boards) // game.hole
     if seats > most:
         beside = f" beside {dead} dead cards" if dead else ""
@@ -163,7 +163,8 @@ def _fixed_board_text(text: str, game: Game) -> tuple[int, ...] | None:
         raise
 
 
-def _board_range(core: Core, text: str, game: Game, dead: tuple[int, ...]) -> Range:
+def board_range(core: Core, text: str, game: Game, dead: tuple[int, ...] = ()) -> Range:
+    """Expand a board that is not plain cards."""
     try:
         return core.expander.expand_boards(text, game=game, dead=dead)
     except RangeError as error:

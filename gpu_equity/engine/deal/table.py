@@ -60,6 +60,15 @@ class Combos:
         return self.count if self.weights is None else float(np.cumsum(self.weights)[-1])
 
     @lazy
+    def card_shares(self) -> Weights:
+        """[52]: about how often a combo that is drawn by weight holds each card."""
+        some = slice(None, None, self.count // 2048 | 1)
+        held = self.masks[some, None] >> np.arange(52, dtype=np.uint64) & np.uint64(1)
+        weights = np.ones(len(held)) if self.weights is None else self.weights[some]
+        shares: Weights = np.add.reduce(held * weights[:, None]) / np.cumsum(weights)[-1]
+        return shares
+
+    @lazy
     def for_kernels(self) -> Masks:
         """The masks, suit-major."""
         return resident(suit_major_masks(self.masks))

@@ -19,6 +19,7 @@ from gpu_equity.engine.deal.suits import EXCHANGES, exchanged
 from gpu_equity.engine.deal.table import Combos, Table
 from gpu_equity.engine.totals import Floats, add_in_order
 from gpu_equity.evaluator.tables import POT
+from gpu_equity.kernels.layout import resident
 from gpu_equity.kernels.specs.table import FIELDS, TIES, WINS
 from gpu_equity_client.blocks import chunks
 
@@ -96,6 +97,15 @@ def against_random() -> Floats:
     for leader in np.unique(first):
         totals[classes == classes[leader]] = rows()[full[leader]].sum(axis=0)
     return totals
+
+
+@cache
+def for_batches() -> tuple[NDArray[np.uint32], NDArray[np.uint64]]:
+    """The batch kernel's ``matchups`` and ``outcomes``."""
+    pairs, totals = index()[0], np.vstack([rows(), against_random()])
+    numbers = np.column_stack([pairs, len(rows()) + np.arange(len(pairs))]).astype(np.uint32)
+    wins, ties = totals[:, [1 + WINS, 1 + TIES]].astype(np.uint64).T
+    return resident(numbers), resident(wins | ties << np.uint64(32))
 
 
 def covers(table: Table) -> bool:

@@ -1,49 +1,54 @@
-"""``equity_batch``: rows of cards are grouped by shape, and each group runs many to a launch."""
+"""``equity_batch``. Rows are grouped by their ranges, and each group is planned once."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cards import Cards, Masks, card_fault, mask_of
-from gpu_equity.control import checkpoint
+from gpu_equity.cards import Cards, card_fault
 from gpu_equity.engine.core import Core
-from gpu_equity.engine.deal.seating import RangeOptions, check_seats, seat, seat_syntaxes
-from gpu_equity.engine.deal.table import Slot, Table
-from gpu_equity.engine.exact import matchups
-from gpu_equity.engine.exact.choice import plan_exact
+from gpu_equity.engine.deal.seating import RangeOptions, board_range, check_seats
+from gpu_equity.engine.deal.table import Slot, slot_of
 from gpu_equity.engine.methods.batch_input import BatchInput, read_batch
+from gpu_equity.engine.methods.batch_ranges import BatchRanges
 from gpu_equity.engine.methods.shared import checked_stop
-from gpu_equity.engine.planner import Allowance, exact_budget, solve
-from gpu_equity.engine.rows import same_shape
-from gpu_equity.engine.sampling.chain_plan import fit_chain
-from gpu_equity.engine.sampling.rounds import Stop
+from gpu_equity.engine.planner import NEVER_SOLVED, Allowance, budget_for
+from gpu_equity.engine.rows.batch_launches import BatchLaunches, Statuses
+from gpu_equity.engine.rows.batch_rows import BatchFigures, BatchRows, Indices, Opponent, alike_rows
+from gpu_equity.engine.rows.batch_tables import BatchTables
+from gpu_equity.engine.rows.same_shape import DEFAULT_TRIALS
 from gpu_equity.games import Game, get_game
-from gpu_equity.kernels.layout import out_of_deck, rank_major_masks, suit_major_cards
-from gpu_equity.kernels.specs.table import FIELDS
-from gpu_equity.ranges.dialects.auto import check_syntax
+from gpu_equity.kernels.specs.batch import STATUS_BITS, Status
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import UNKNOWN
-from gpu_equity_client.errors import CardError, EquityError, InvalidInputError, LimitError
+from gpu_equity_client.errors import (
+    EquityError,
+    ImpossibleDealError,
+    InvalidInputError,
+    LimitError,
+    RangeError,
+)
 from gpu_equity_client.requests.rows import EquityBatchRequest
 from gpu_equity_client.results import BatchResult, EquityWarning
 
-_BLOCK = 1 << 15  # rows whose working arrays are held at once
+Errors = dict[int, EquityError]
+
+_BLOCK = 1 << 16  # rows that are grouped at once
+_BLOCK_BYTES = 64 << 20  # and the most of their own weights that is copied at once
 _MOST_WARNINGS = 100
-_SHARING_CALLS = 32
 
 
 def equity_batch(core: Core, request: EquityBatchRequest) -> BatchResult:
     """``Engine.equity_batch``."""
     game = get_game(request.game)
-    source = read_batch(core, request.hands, request.boards, request.dead, request.first_row, game)
-    stop = checked_stop(core, request.trials, None, request.seed, len(source.hands))
+    source = read_batch(core, request, game)
+    checked_stop(core, request.trials, None, request.seed, len(source.rows))
     options = RangeOptions(request.syntax, request.ordering)
-    return Batch(core, source, game, request.method, stop, options).run()
+    ranges = BatchRanges(core, game, options, source, request.against or [])
+    return _Batch(core, game, request.method, request.trials, request.seed).run(source, ranges)
 
 
 def holdem_rows(
@@ -56,190 +61,171 @@ def holdem_rows(
 ) -> BatchResult:
     """A batch of Hold'em cards, for the symbols. It is exact if ``trials`` is ``None``."""
     game, method = get_game("holdem"), "auto" if trials else "exact"
-    source = read_batch(core, hands, boards, None, numbers, game)
-    stop = checked_stop(core, trials, None, seed, len(hands))
-    return Batch(core, source, game, method, stop, RangeOptions()).run()
+    checked_stop(core, trials, None, seed, len(hands))
+    source = BatchInput(BatchRows(hands, boards, np.empty(0, np.uint8), None, None, numbers))
+    ranges = BatchRanges(core, game, RangeOptions(), source, [])
+    return _Batch(core, game, method, trials, seed).run(source, ranges)
 
 
-class Batch:
-    """Solves the rows of one call, and collects their results, errors and warnings."""
+class _Batch:
+    """Solves the rows of one call, and collects their errors and warnings."""
 
-    def __init__(
-        self,
-        core: Core,
-        source: BatchInput,
-        game: Game,
-        method: str,
-        stop: Stop,
-        options: RangeOptions,
-    ) -> None:
-        self._core, self._source, self._game = core, source, game
-        self._method, self._options = method, options
-        self._trials = stop.trials or same_shape.DEFAULT_TRIALS
-        self._seed = stop.seed
-        self._shares = np.zeros((4, len(source.hands), source.hands.shape[1]))
-        self._exact = np.zeros(len(source.hands), bool)
-        self._errors = dict(source.errors)
+    def __init__(self, core: Core, game: Game, method: str, trials: int | None, seed: int) -> None:
+        self._core, self._game, self._method, self._seed = core, game, method, seed
+        self._trials = trials or DEFAULT_TRIALS
+        self._errors: Errors = {}
         self._warnings: dict[EquityWarning, None] = dict.fromkeys(core.warnings)
 
-    def run(self) -> BatchResult:
-        """Solve every row."""
-        source = self._source
-        for syntax in seat_syntaxes(self._options.syntax, source.hands.shape[1]):
-            check_syntax(syntax)  # a bad name fails the whole call
-        pending = np.ones(len(source.hands), bool)
-        pending[[*source.errors, *source.ranges]] = False
-        for at in range(0, len(pending), _BLOCK):
-            checkpoint()
-            self._run_block(at + np.flatnonzero(pending[at : at + _BLOCK]))
-        self._run_singly([row for row in source.ranges if row not in source.errors])
-        equity, stderr, win, tie = self._shares
-        errors, warnings = _by_row(self._errors), list(self._warnings)
-        backend = self._core.backend
-        return BatchResult(
-            equity, stderr, win, tie, self._exact, errors, self._seed, backend, warnings
-        )
-
-    def _run_block(self, numbers: NDArray[np.intp]) -> None:
-        source, game = self._source, self._game
-        seats = source.hands.shape[1]
-        parts = source.hands[numbers], source.boards[numbers, None], source.dead[numbers, None]
-        known = np.empty((len(numbers), seats + 3), np.uint64)
-        known[:, :-1] = np.hstack([suit_major_cards(cards) for cards in parts])
-        known[:, -1] = source.numbers[numbers]
-
-        union, named = np.zeros(len(numbers), np.uint64), np.zeros(len(numbers), np.intp)
-        for masks in known[:, :-1].T:
-            union |= masks
-        for cards in parts:
-            for column in cards.reshape(len(numbers), cards.shape[1] * cards.shape[2]).T:
-                named += column != UNKNOWN
-        bad = np.bitwise_count(union & ~np.uint64(out_of_deck(game))) != named
-        for row in numbers[bad].tolist():
-            cards = np.concatenate(
-                [source.hands[row].ravel(), source.boards[row], source.dead[row]]
-            )
-            self._errors[row] = card_fault(cards.tolist(), game, "the row") or CardError("bad card")
-
-        numbers, known = numbers[~bad], known[~bad]
-        counts = np.bitwise_count(known[:, :-1])
-        known[:, -2] |= np.uint64(out_of_deck(game))
-        for group in _alike(counts):
-            *held, board, dead = counts[group[0]].tolist()
-            slots = [Slot(0, None, game.hole - cards) for cards in held]
-            shape = Table(game, seats, [*slots, Slot(0, None, 5 - board)], (1 << dead) - 1)
-            try:
-                check_seats(seats, game, dead)
-            except InvalidInputError as error:
-                self._errors |= dict.fromkeys(numbers[group].tolist(), error)
-            else:
-                self._run_shape(shape, numbers[group], known[group])
-
-    def _run_shape(self, shape: Table, numbers: NDArray[np.intp], known: Masks) -> None:
-        core, trials, method = self._core, self._trials, self._method
-        chain, cost = fit_chain(shape, 1.0), same_shape.plan_rows(core, shape).cost
-        exact = cost <= exact_budget(core, method, chain.trial_cost * trials, Allowance.BATCH_ROW)
-        if method != "sample" and (looked_up := self._look_up(shape, known)) is not None:
-            shares, exact = same_shape.shares_of(looked_up, shape.game), True
-        elif cost > same_shape.MOST_COST if exact else trials > same_shape.MOST_TRIALS:
-            if exact:
-                self._require_exact(numbers)
-            self._run_singly(numbers.tolist())
-            return
-        elif exact:
-            core.require_exact(cost * len(numbers), cost * len(numbers) / chain.trial_cost)
-            shares = same_shape.shares_of(same_shape.exact_rows(core, shape, known), shape.game)
+    def run(self, source: BatchInput, ranges: BatchRanges) -> BatchResult:
+        rows = replace(source.rows, opponents=ranges.against)
+        figures = BatchFigures.of(rows)
+        self._errors = source.errors
+        if source.errors or source.texts or source.board_texts or ranges.against_reads_board:
+            for group in self._groups(source, ranges, rows):
+                self._solve_group(source, ranges, rows, group, figures)
         else:
-            shares, _ = same_shape.sample_rows(core, shape, chain, known, trials, self._seed)
-        for into, values in zip(self._shares, shares, strict=True):
-            into[numbers] = values
-        self._exact[numbers] = exact
+            self._errors = self._solve(rows, figures, list(range(rows.seats)))
+        warnings = [*ranges.warnings | self._warnings][:_MOST_WARNINGS]
+        *shares, chips, chips_stderr = figures
+        facts = _by_row(self._errors), self._seed, self._core.backend, warnings
+        return BatchResult(*shares, *facts, chips, chips_stderr)  # type: ignore[call-arg,arg-type]
 
-    def _require_exact(self, numbers: NDArray[np.intp]) -> None:
-        """Fail the call if the rows exceed the limit in total, unless each does so by itself."""
-        core, plan = self._core, plan_exact(self._table_of(numbers[0]), self._core.reference)
-        if plan.cost <= 1e9 * core.limits.max_exact_work:
-            showdowns = float(plan.enumeration.deals) * plan.enumeration.runouts
-            core.require_exact(plan.cost * len(numbers), showdowns * len(numbers))
+    def _groups(
+        self, source: BatchInput, ranges: BatchRanges, rows: BatchRows
+    ) -> Iterator[Indices]:
+        """Rows with the same range in each seat and, if a range depends on it, the same board."""
+        good = np.ones(len(rows), bool)
+        good[np.fromiter(source.errors, np.intp, len(source.errors))] = False
+        own = sum(each.weights[:1].nbytes for each in rows.opponents if each.weights is not None)
+        for block in chunks(len(rows), max(1, min(_BLOCK, _BLOCK_BYTES // max(own, 1)))):
+            which = block.start + np.flatnonzero(good[block])
+            for group in alike_rows(which, source.keys(which)):
+                if ranges.reads_board(source.cells(group[0])):
+                    cards = (x[group] for x in (rows.boards, rows.dead) if x.ndim == 2)
+                    yield from alike_rows(group, [column for each in cards for column in each.T])
+                else:
+                    yield group
 
-    def _look_up(self, shape: Table, known: Masks) -> NDArray[np.float64] | None:
-        """The totals of a known hand against a known or a random one, before the flop."""
-        needs = [slot.needs for slot in shape.slots[:2]]
-        if self._core.reference or not matchups.covers(shape) or 0 not in needs or 1 in needs:
-            return None
-        first, second = matchups.hand_numbers(rank_major_masks(known[:, :2].T))
-        if needs == [0, 0]:
-            return np.asarray(matchups.rows()[matchups.index()[0][first, second]])
-        if needs == [0, 2]:
-            return np.asarray(matchups.against_random()[first])
-        swapped = [0, *range(1 + FIELDS, 1 + 2 * FIELDS), *range(1, 1 + FIELDS)]
-        return np.asarray(matchups.against_random()[second][:, swapped])
-
-    def _run_singly(self, numbers: list[int]) -> None:
-        """Rows that need a plan of their own. On a GPU, concurrent calls share launches."""
-        found: Iterator[list[EquityWarning]]
-        if not self._core.scheduler.backend.shares_launches or len(numbers) < 2:
-            found = map(self._run_row, numbers)
-        else:
-            found = self._run_together(numbers)
-        for warnings in found:
-            if len(self._warnings) < _MOST_WARNINGS:
-                self._warnings |= dict.fromkeys(warnings)
-
-    def _run_together(self, numbers: list[int]) -> Iterator[list[EquityWarning]]:
-        with ThreadPoolExecutor(_SHARING_CALLS) as pool:
-            for at in range(0, len(numbers), 8 * _SHARING_CALLS):
-                some = numbers[at : at + 8 * _SHARING_CALLS]
-                futures = [pool.submit(copy_context().run, self._run_row, row) for row in some]
-                yield from (future.result() for future in futures)
-
-    def _run_row(self, row: int) -> list[EquityWarning]:
-        source, warnings = self._source, []
-        stop = Stop(self._trials, None, self._seed, int(source.numbers[row]))
+    def _solve_group(
+        self,
+        source: BatchInput,
+        ranges: BatchRanges,
+        rows: BatchRows,
+        group: Indices,
+        figures: BatchFigures,
+    ) -> None:
+        first, cells = rows[int(group[0]) : int(group[0]) + 1], source.cells(group[0])
+        board, dead = (tuple(x[x != UNKNOWN].tolist()) for x in (first.boards, first.dead))
+        if not ranges.reads_board(cells):
+            board = dead = ()
         try:
-            if row in source.ranges:
-                board = source.board_texts.get(row, source.boards[row])
-                texts, dead = source.ranges[row], source.dead[row]
-                seating = seat(self._core, texts, self._game, board, dead, self._options)
-                table, warnings = seating.table, seating.warnings
-            else:
-                table = self._table_of(row)
-            outcome = solve(self._core, table, self._method, stop, allowance=Allowance.BATCH_ROW)
+            if fault := card_fault(board + dead, self._game, "the row"):
+                raise fault
+            boards = self._board_range(source.board_text(group[0]))
         except (InvalidInputError, LimitError) as error:
-            if error.limit == "max_queue":
-                raise
-            self._errors[row] = error.with_traceback(None)
-            return []
-        stderr = None if outcome.stderr is None else outcome.stderr[None]
-        self._shares[:, row] = np.vstack(
-            same_shape.shares_of(outcome.totals[None], self._game, stderr)
-        )
-        self._exact[row] = stderr is None
-        return [*warnings, *outcome.warnings]
+            self._errors |= dict.fromkeys(group.tolist(), error.with_traceback(None))
+            return
 
-    def _table_of(self, row: int) -> Table:
-        source = self._source
-        slots = [_slot(cards, self._game.hole) for cards in source.hands[row]]
-        dead = _slot(source.dead[row], 52).known
-        return Table(self._game, len(slots), [*slots, _slot(source.boards[row], 5)], dead)
+        seats: dict[int, Opponent] = {}
+        for seat, found in ranges.expanded(cells, board, dead):
+            if isinstance(found, EquityError):
+                spoilt = np.broadcast_to(_present(rows, group, seat), group.shape)
+                self._errors |= dict.fromkeys(group[spoilt].tolist(), found)
+                group, found = group[~spoilt], Opponent(None)
+            seats[seat] = found
+        if not len(group):
+            return
+        some, card_seats = rows[group], rows.hands.shape[1]
+        for seat, given in enumerate(some.opponents, card_seats):
+            seats.setdefault(seat, given)
+        order = [seat for seat in range(card_seats) if seat not in seats] + sorted(seats)
+        some = some.rearranged(order, [seats[seat] for seat in sorted(seats)])
+        solved = BatchFigures.of(some)
+        errors = self._solve(some, solved, order, boards)
+        self._errors.update((int(group[row]), error) for row, error in errors.items())
+        figures.put(group, solved, np.argsort(order))
+
+    def _board_range(self, text: str | None) -> Slot | None:
+        if text is None:
+            return None
+        boards = board_range(self._core, text, self._game)
+        self._warnings |= dict.fromkeys(boards.warnings)
+        return slot_of(boards, 5)
+
+    def _solve(
+        self, rows: BatchRows, figures: BatchFigures, seats: list[int], board: Slot | None = None
+    ) -> Errors:
+        """Returns the rows' errors. ``seats`` has the caller's number for each seat."""
+        core, game, trials, seed = self._core, self._game, self._trials, self._seed
+        budget = NEVER_SOLVED if board else budget_for(core, self._method, Allowance.BATCH_ROW)
+        statuses = BatchLaunches(core, game, rows, budget, trials, seed).solve(rows, figures)
+        errors, hard, tight = self._read(statuses, seats)
+        tables = BatchTables(core, game, self._method, trials, seed, rows, figures, board)
+        hard = np.concatenate([hard, tables.sample_together(tight, self._warnings)])
+        for row, answer in tables.solve(hard):
+            if isinstance(answer, EquityError):
+                answer.seat = None if answer.seat is None else seats[answer.seat]
+                errors[row] = answer
+            else:
+                self._warnings |= dict.fromkeys(answer)
+        return errors
+
+    def _read(self, statuses: Statuses, seats: list[int]) -> tuple[Errors, Indices, Indices]:
+        """The errors that the kernel reported, and the rows that it found too hard or tight."""
+        errors: Errors = {}
+        left = {status: [np.empty(0, np.intp)] for status in (Status.TOO_HARD, Status.TOO_TIGHT)}
+        for block in chunks(len(statuses)):
+            if not statuses[block].any():
+                continue
+            unsolved = block.start + np.flatnonzero(statuses[block])
+            for group in alike_rows(unsolved, [statuses[unsolved]]):
+                if (status := int(statuses[group[0]])) in left:
+                    left[Status(status)].append(group)
+                else:
+                    errors |= dict.fromkeys(group.tolist(), _error(status, seats, self._game))
+        hard, tight = map(np.concatenate, left.values())
+        return errors, hard, tight
 
 
-def _by_row(errors: dict[int, EquityError]) -> dict[int, EquityError]:
+def _error(word: int, seats: list[int], game: Game) -> EquityError:
+    detail, status = divmod(word, 1 << STATUS_BITS)
+    if status in (Status.BAD_CARD, Status.REPEATED_CARD):
+        fault = card_fault([detail, detail], game, "the row")
+        assert fault is not None
+        return fault
+    if status == Status.NO_SEATS:
+        return InvalidInputError("no seat of the row is present")
+    if status == Status.DECK_TOO_SMALL:
+        dead, count = divmod(detail, 32)
+        try:
+            check_seats(count, game, dead, fewest=1)
+        except ImpossibleDealError as error:
+            return error.with_traceback(None)
+    kind, cause = _SEAT_FAULTS[status]
+    return kind(cause, seat=seats[detail])
+
+
+_SEAT_FAULTS: dict[int, tuple[type[EquityError], str]] = {
+    Status.BAD_STAKE: (
+        InvalidInputError,
+        "a stake must be finite and above 0, or at least 0 in an absent seat",
+    ),
+    Status.BAD_WEIGHT: (RangeError, "the row's weights must be finite and not negative"),
+    Status.NO_WEIGHT: (RangeError, "the range is empty: all of the row's weights are 0"),
+    Status.BLOCKED: (
+        ImpossibleDealError,
+        "every combo of the range holds a card that is dealt elsewhere in the row",
+    ),
+}
+
+
+def _present(rows: BatchRows, group: Indices, seat: int) -> NDArray[np.bool_]:
+    if rows.present is None:
+        return np.array(True)
+    return np.asarray(rows.present[group, seat] if rows.present.ndim == 2 else rows.present[seat])
+
+
+def _by_row(errors: Errors) -> Errors:
     """Sort in blocks: a batch may have millions of bad rows."""
     numbers = np.sort(np.fromiter(errors, np.intp, len(errors)))
     return {row: errors[row] for some in chunks(len(numbers)) for row in numbers[some].tolist()}
-
-
-def _slot(cards: Cards, size: int) -> Slot:
-    known = mask_of(cards[cards != UNKNOWN].tolist())
-    return Slot(known, None, size - known.bit_count())
-
-
-def _alike(counts: NDArray[np.uint8]) -> list[NDArray[np.intp]]:
-    """Group the indices of rows that have the same counts."""
-    if not len(counts):
-        return []
-    if (counts == counts[0]).all():
-        return [np.arange(len(counts))]
-    order = np.lexsort(counts.T)
-    return np.split(order, 1 + np.flatnonzero(np.diff(counts[order], axis=0).any(axis=1)))

@@ -26,7 +26,7 @@ from gpu_equity.ranges.orders.order import Order
 from gpu_equity.ranges.orders.shipped import ORDER_NAMES, shipped_order
 from gpu_equity.ranges.range import Range
 from gpu_equity.ranges.tree import listed
-from gpu_equity_client.errors import InvalidInputError, RangeError
+from gpu_equity_client.errors import InvalidInputError, LimitError, RangeError
 from gpu_equity_client.inputs import OrderingInput, RangeInput, Strategy, as_integer
 
 HandEquity: TypeAlias = Callable[
@@ -131,6 +131,13 @@ class Expander:
             checked = None if strategy is None else CheckedStrategy(strategy, game)
             options = _Options(order, checked, _checked_pot(pot) if checked else None, versus)
         return self._expand(source, syntax, game, size, board, dead, options)
+
+    def reads_board(self, text: str, game: Game, syntax: str) -> bool:
+        """Whether a board does more to a range than remove combos. A malformed one gives False."""
+        try:
+            return self._parse(text, syntax, game, game.hole).reads_board
+        except (InvalidInputError, LimitError):
+            return False
 
     def expand_boards(
         self, text: str, *, game: Game, dead: tuple[int, ...] = (), syntax: str = "auto"
