@@ -42,7 +42,9 @@ def test_repr_table_frame_and_pickle(api, name):
 
     frame = result.to_frame()
     if hasattr(result, "cards"):
-        assert frame["cards"].tolist() == [format_cards(np.atleast_1d(x)) for x in result.cards]
+        assert frame["cards"].tolist() == [
+            format_cards(np.sort(x, None)[::-1]) for x in result.cards
+        ]
     else:
         assert len(frame) == ROWS.get(name, 1)
 
@@ -116,7 +118,7 @@ def test_a_new_class_needs_no_display_code():
         equity: np.ndarray
 
     result = Flops(np.array([[0, 21, 30]], np.uint8), np.array([[0.25, 0.75]]))
-    assert repr(result) == "Flops(flops=['2c7d9h'], equity=[[0.25, 0.75]])"
+    assert repr(result) == "Flops(flops=['9h7d2c'], equity=[[0.25, 0.75]])"
     assert result.to_frame().to_dict("records") == [
         {"flops": FLOP, "equity1": 0.25, "equity2": 0.75}
     ]

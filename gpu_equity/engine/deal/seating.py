@@ -69,7 +69,7 @@ def seat(
     gone = dead_cards + others
 
     warnings = list(core.warnings)
-    common = _fixed_board(board, game)
+    common = fixed_board(board, game)
     if gone and (fault := card_fault((common or ()) + gone, game, "the board and dead cards")):
         raise fault
     if common is None:
@@ -143,7 +143,7 @@ def read_board(value: CardsInput, game: Game, name: str = "the board") -> tuple[
     return cards
 
 
-def _fixed_board(board: CardsInput, game: Game) -> tuple[int, ...] | None:
+def fixed_board(board: CardsInput, game: Game) -> tuple[int, ...] | None:
     """The board's cards, or ``None`` if it is a range of boards."""
     if not isinstance(board, str):
         return read_board(board, game)

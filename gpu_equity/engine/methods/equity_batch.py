@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import Cards, card_fault
 from gpu_equity.engine.core import Core
-from gpu_equity.engine.deal.seating import RangeOptions, board_range, check_seats
+from gpu_equity.engine.deal.seating import RangeOptions, board_range, check_seats, fixed_board
 from gpu_equity.engine.deal.table import Slot, slot_of
 from gpu_equity.engine.methods.batch_input import BatchInput, read_batch
 from gpu_equity.engine.methods.batch_ranges import BatchRanges
@@ -148,6 +148,7 @@ class _Batch:
     def _board_range(self, text: str | None) -> Slot | None:
         if text is None:
             return None
+        fixed_board(text, self._game)  # which raises if it is cards, and they are wrong
         boards = board_range(self._core, text, self._game)
         self._warnings |= dict.fromkeys(boards.warnings)
         return slot_of(boards, 5)
