@@ -1,4 +1,4 @@
-"""The NumPy references of Survey and Batch. Rows are solved one by one, from the definition."""
+"""The NumPy references of BatchSurvey and Batch. Rows are solved one by one, from the definition."""
 
 from __future__ import annotations
 
@@ -20,10 +20,10 @@ from gpu_equity.kernels.specs.batch import (
     STATUS_BITS,
     UNLIMITED,
     Batch,
+    BatchSurvey,
     CardRows,
     Rows,
     Status,
-    Survey,
     Surveyed,
 )
 
@@ -36,7 +36,7 @@ class _Unsolved(Exception):
 
 
 @numpy_kernel.register
-def _survey(arguments: Survey, launch: Launch) -> Output:
+def _survey(arguments: BatchSurvey, launch: Launch) -> Output:
     """A row takes far longer here than in the kernel, so each is given a slice to itself."""
     out = np.zeros((launch.units, Surveyed.SURVEYED))
     out[:, [Surveyed.TOTAL_COST, Surveyed.LARGEST_COST]] = 256 * LONGEST_ROW, LONGEST_ROW
@@ -192,7 +192,7 @@ def _solve(arguments: Batch, row: _Row) -> None:
     high, low = np.stack([rate(hole, board, game) for hole in holes], axis=1)
     shares, figures = np.add(*pot_shares(high, low)), arguments.figures
 
-    def report(values: Floats, means: Any, errors: Any = None, most: Any = 1) -> None:
+    def report(values: Any, means: Any, errors: Any = None, most: Any = 1) -> None:
         values = row.pooled(values, means is figures.chips)
         means[index, row.seats] = np.average(values, axis=1, weights=weights)
         if errors is not None and not exact:

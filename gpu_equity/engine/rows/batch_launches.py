@@ -67,8 +67,8 @@ class BatchLaunches:
         statuses = self._run(repeated, found, numbers).reshape(-1, pieces).max(axis=1)
 
         def mean(values: Any) -> Floats:
-            total: Floats = np.cumsum(values.reshape(len(statuses), pieces, -1), axis=1)[:, -1]
-            return total * (statuses == Status.SOLVED)[:, None] / pieces
+            total = np.cumsum(values.reshape(len(statuses), pieces, -1), axis=1)[:, -1]
+            return np.where((statuses == Status.SOLVED)[:, None], total / pieces, 0.0)
 
         joined = {
             name: np.sqrt(mean(values**2) / pieces) if name.endswith("stderr") else mean(values)
@@ -84,7 +84,9 @@ class BatchLaunches:
         if self._budget.ceiling == spec.UNLIMITED:
             cost = float(survey[:, Surveyed.EXACT_COST].sum())
             core.require_exact(cost, cost / showdown_cost(self._game, rows.seats))
-        tables = matchups.for_batches() if survey[:, Surveyed.LOOKUPS].any() else (None, None)
+        numbers, outcomes = (
+            matchups.for_batches() if survey[:, Surveyed.LOOKUPS].any() else (None, None)
+        )
 
         def launch_for(block: slice, cost: float) -> Launch:
             some = rows[block]
@@ -97,7 +99,8 @@ class BatchLaunches:
                 None if pieces is None else pieces[block],
                 every_rank_class(),
                 every_place(),
-                *tables,
+                numbers,
+                outcomes,
                 spec.Figures(*out),
                 self._argument(some, slice(None)),
             )
@@ -118,7 +121,7 @@ class BatchLaunches:
         scheduler = self._core.scheduler
 
         def launch_for(block: slice) -> Launch:
-            return spec.Survey(self._argument(rows[block], slice(1))).launch(self._game)
+            return spec.BatchSurvey(self._argument(rows[block], slice(1))).launch(self._game)
 
         units = min(int(scheduler.slice_cost / spec.survey_cost(rows.seats)), 2048)
         blocks = chunks(len(rows), max(units, 1) * SURVEY_ROWS)

@@ -72,7 +72,8 @@ class BatchRows:
 
     def rearranged(self, order: list[int], opponents: list[Opponent]) -> BatchRows:
         """The rows with their seats in another order, the last of them now these opponents."""
-        present, stakes = (x if x is None else x[..., order] for x in (self.present, self.stakes))
+        present = None if self.present is None else self.present[..., order]
+        stakes = None if self.stakes is None else self.stakes[..., order]
         hands = self.hands[:, order[: len(order) - len(opponents)]]
         return replace(self, hands=hands, present=present, stakes=stakes, opponents=(*opponents,))
 

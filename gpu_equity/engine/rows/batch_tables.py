@@ -114,7 +114,7 @@ class BatchTables:
         shares, fits = sample_rows(self.core, shape, chain, known, self.trials, self.seed)
         found: NDArray[np.bool_] = fits > 0
         for into, values in zip(self.figures[:4], shares, strict=True):
-            into[np.ix_(rows[found], seats)] = values[found]  # type: ignore[index]
+            into[np.ix_(rows[found], seats)] = values[found]
         return found
 
     def _require_exact(self, row: int, count: int) -> None:
@@ -186,4 +186,4 @@ def _slot(opponent: Opponent, taken: int, hole: int) -> Slot:
     held = np.flatnonzero((weights[0] > 0) & (combos.masks & np.uint64(taken) == 0))
     masks, places = np.unique(combos.masks[held], return_inverse=True)
     relative = weights[0][held].astype(np.float64) / weights[0][held].max()
-    return Slot(0, Combos(masks, np.bincount(places, relative)), 0)
+    return Slot(0, Combos(masks, np.bincount(places, relative).astype(np.float64)), 0)

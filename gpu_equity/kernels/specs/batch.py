@@ -24,7 +24,7 @@ UNLIMITED = 1 << 63
 LISTED_CARDS = 4
 """The most unknown cards of one seat that the kernel enumerates."""
 SURVEY_ROWS = 256
-"""Per unit of ``Survey``."""
+"""Per unit of ``BatchSurvey``."""
 SEAT_WORDS = 4
 """The shared words of a seat, after its hand."""
 STATUS_BITS = 4
@@ -50,7 +50,7 @@ class Status(IntEnum):
 
 
 class Surveyed(IntEnum):
-    """The output of a unit of ``Survey``. Costs are in nanoseconds."""
+    """The output of a unit of ``BatchSurvey``. Costs are in nanoseconds."""
 
     TOTAL_COST = 0
     LARGEST_COST = 1
@@ -140,12 +140,12 @@ def batch_scratch(seats: int, side_words: int, words: int) -> Parts:
 
 
 def survey_cost(seats: int) -> float:
-    """The cost of a unit of ``Survey``."""
+    """The cost of a unit of ``BatchSurvey``."""
     return SURVEY_ROWS * (20.0 + 5 * seats)
 
 
 @kernel(np.float32)
-class Survey(NamedTuple):
+class BatchSurvey(NamedTuple):
     """What the rows will cost. It reads no weights."""
 
     rows: Rows

@@ -3,8 +3,8 @@
 #include "batch/exact.h"
 #include "batch/sampler.h"
 
-struct Survey {
-    FIELDS_OF_Survey
+struct BatchSurvey {
+    FIELDS_OF_BatchSurvey
 
     template <int K>
     FN void run(u64 unit, const Team& team) const {
@@ -108,5 +108,5 @@ struct Batch {
 };
 
 #define KERNELS(X) \
-    X(Survey, 2) X(Survey, 4) X(Survey, 5) X(Survey, 6) \
+    X(BatchSurvey, 2) X(BatchSurvey, 4) X(BatchSurvey, 5) X(BatchSurvey, 6) \
     X(Batch, 2) X(Batch, 4) X(Batch, 5) X(Batch, 6)

@@ -40,6 +40,6 @@ struct BatchScratch {
         this->tables = (u32*)((u8*)base + ((0 + (8 * ((1 + (seats * 4)) * 32))) + (132 * side_words)));
     }
 };
-#define FIELDS_OF_Survey Header<float> header; Rows rows; static constexpr u32 PACKED_BYTES = 3368;
+#define FIELDS_OF_BatchSurvey Header<float> header; Rows rows; static constexpr u32 PACKED_BYTES = 3368;
 #define FIELDS_OF_Figures double* equity; double* error; double* win; double* tie; u8* exact; double* chips; double* chips_stderr; static constexpr u32 PACKED_BYTES = 56;
 #define FIELDS_OF_Batch Header<u16> header; u64 seed; u64 first_row; const u64* numbers; const u32* piece_numbers; const u32* classes; const u32* places; const u32* matchups; const u64* outcomes; Figures figures; Rows rows; static constexpr u32 PACKED_BYTES = 3488;
