@@ -1,4 +1,4 @@
-"""The NumPy references of BatchSurvey and Batch. Rows are solved one by one, from the definition."""
+"""The NumPy references of the batch kernels. Rows are solved one by one, from the definition."""
 
 from __future__ import annotations
 
