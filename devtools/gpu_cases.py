@@ -65,6 +65,14 @@ def _convert(engine: Engine) -> object:
     return list(engine.run([arguments.launch()])), target
 
 
+def _long_list(game: Game, engine: Engine) -> object:
+    """More hands than get a matrix. Dead cards leave few runouts."""
+    dead = "2c2d3c3d4c4d9c9d9hTcTdThJcJdJhQc"
+    hands = _range(game, 11_000, 0, gone=_TURN + dead)[0]
+    reach = np.random.default_rng(0).uniform(size=len(hands))
+    return engine.showdown_values(reach, _TURN, game=game.name, hands=hands, dead=dead)
+
+
 def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     ask = partial(call, game=game.name)
     sample = partial(ask, "equity", method="sample", trials=3001, seed=1)
@@ -112,6 +120,14 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
         "features",
         ask("features", holes[:2], boards[:2, :4], names=names, trials=999, seed=1),
     )
+    listed = wide[0][0][:70]
+    reach = np.random.default_rng(0).uniform(size=(21, len(listed)))
+    for dtype in (np.float32, np.float64):
+        values = partial(ask, "showdown_values", reach.astype(dtype), hands=listed)
+        yield f"river values in {dtype.__name__}", values(_RIVER)
+        yield f"turn values in {dtype.__name__}", values(_TURN, dead="Ks")
+    if game.omaha:
+        yield "turn values with no matrix", partial(_long_list, game)
     yield "evolution", partial(_evolve, game)
 
 

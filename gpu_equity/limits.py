@@ -20,7 +20,8 @@ class Limits:
     max_rows: int = 100_000_000
     """Rows in one call."""
     host_memory: int = 4 << 30
-    """Bytes for the arrays of one call. The cache of ranges gets a further quarter of this."""
+    """Bytes for the arrays of one call. The cache of ranges gets a further quarter of this, and
+    the cache of solvers' boards an eighth."""
     device_memory: int = 8 << 30
     """Bytes that the engine may hold on each GPU."""
 

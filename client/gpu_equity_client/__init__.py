@@ -42,6 +42,7 @@ if TYPE_CHECKING:
         NextCardEquities,
         PlayerResult,
         Progress,
+        ShowdownValues,
     )
 
 
@@ -76,6 +77,7 @@ __all__ = [
     "PlayerResult",
     "Progress",
     "RangeError",
+    "ShowdownValues",
     "Strategy",
     "UnavailableError",
     "encodings",

@@ -294,11 +294,12 @@ class Api(ABC):
 
         Args:
             weights: The opponent's ranges [B, 1326], or one range [1326], in PioSolver's order.
-            boards: Cards [B, 0 to 5] padded with 255, B texts, or one board for all rows.
+            boards: Cards [B, 0 to 5] padded with 255, B texts, or one board for all rows. One range
+                may have any number of boards.
 
         Returns:
-            Equities in the shape of ``weights``. A hand gets 0 if the board blocks it, or if it
-            blocks the whole range.
+            Equities in the shape of ``weights``, or [B, 1326] for one range on several boards. A
+            hand gets 0 if the board blocks it, or if it blocks the whole range.
 
         Raises:
             InvalidInputError: A weight is negative, infinite or NaN.
@@ -309,6 +310,46 @@ class Api(ABC):
         (1326,)
         """
         return self._call(rows.RangeEquitiesRequest, locals())
+
+    def showdown_values(
+        self,
+        reach: ArrayInput,
+        board: CardsInput = "",
+        *,
+        game: str = "holdem",
+        hands: CardsInput | None = None,
+        dead: CardsInput = "",
+        timeout: float | None = None,
+    ) -> results.ShowdownValues:
+        """What a heads-up solver needs at its showdown and fold nodes, over every runout.
+
+        The first call on a board prepares it, and later calls reuse that work.
+
+        Args:
+            reach: The opponent's weight for each hand, as B rows [B, n] or as one row [n].
+            board: 0, 3, 4 or 5 cards, for all the rows.
+            game: As in ``equity``.
+            hands: The n distinct hands of both players, as cards [n, k] or texts. Omaha needs
+                them. By default they are the 1,326 two-card hands in PioSolver's order.
+            dead: Cards that are out of play.
+
+        Returns:
+            ``values`` and ``mass`` in the shape of ``reach``: float32 if it is, and otherwise
+            float64. Both are 0 for a hand that the board or the dead cards block.
+
+        Raises:
+            InvalidInputError: A weight is negative, infinite or NaN, ``reach`` does not have one
+                column per hand, or a hand is listed twice.
+            CardError: A card is bad or repeated, or the board has the wrong number of cards.
+            ImpossibleDealError: The dead cards leave too few for two hands and the board.
+
+        >>> from gpu_equity import Engine
+        >>> hands = ["AsAh", "KsKh", "AsKd"]
+        >>> found = Engine().showdown_values([1, 2, 4], "2c3d7h8s9c", hands=hands)
+        >>> found.values, found.mass
+        (array([ 2.,  3., -2.]), array([2., 5., 2.]))
+        """
+        return self._call(rows.ShowdownValuesRequest, locals())
 
     def equity_matrix(
         self, board: CardsInput = "", *, timeout: float | None = None
@@ -539,6 +580,7 @@ class AsyncApi(ABC):
     hand_equities = _awaitable(Api.hand_equities)
     next_card_equities = _awaitable(Api.next_card_equities)
     range_equities = _awaitable(Api.range_equities)
+    showdown_values = _awaitable(Api.showdown_values)
     equity_matrix = _awaitable(Api.equity_matrix)
     features = _awaitable(Api.features)
     symbols = _awaitable(Api.symbols)

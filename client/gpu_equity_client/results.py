@@ -152,6 +152,16 @@ class Evaluation(Result):
 
 
 @dataclass(eq=False, slots=True)
+class ShowdownValues(Result):
+    """The result of ``showdown_values``. Both arrays have the shape of ``reach``."""
+
+    values: NDArray[np.floating[Any]]
+    """For hand h, the sum of ``reach[v] * (2 * equity(h, v) - 1)`` over the hands v it meets."""
+    mass: NDArray[np.floating[Any]]
+    """The sum of ``reach[v]`` over those hands, which share no card with h or the board."""
+
+
+@dataclass(eq=False, slots=True)
 class BatchResult(Result):
     """The result of ``equity_batch``. A row with an error holds zeros."""
 

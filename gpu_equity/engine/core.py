@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice, tee
 from math import prod
 
 from gpu_equity.backends.scheduler import Scheduler
+from gpu_equity.cache import ByteCache
 from gpu_equity.engine.totals import Floats, add_in_order
 from gpu_equity.kernels.launch import MOST_OUTPUT, Launch, Output
 from gpu_equity.limits import Limits
@@ -20,7 +21,7 @@ Report = Callable[[float], None]
 
 @dataclass
 class Core:
-    """An engine's back end, limits and cache of ranges."""
+    """An engine's back end, limits and caches."""
 
     scheduler: Scheduler
     limits: Limits
@@ -29,6 +30,11 @@ class Core:
     """The warnings that go with every result."""
     trials: int = 0
     """The trials sampled so far, for metrics."""
+    boards: ByteCache = field(init=False)
+    """Solvers' lists of hands, and the boards that have been prepared for them."""
+
+    def __post_init__(self) -> None:
+        self.boards = ByteCache(self.limits.host_memory // 8)
 
     @property
     def reference(self) -> bool:

@@ -21,6 +21,7 @@ CALLS = {
     "BatchResult": lambda api: api.equity_batch([["AA", "KK"], ["AA", "§"]], FLOP),
     "HandEquities": lambda api: api.hand_equities(["30%", "KK"], board=FLOP),
     "NextCardEquities": lambda api: api.next_card_equities(["AA", "KK"], board=FLOP),
+    "ShowdownValues": lambda api: api.showdown_values(np.ones((1, 1326)), FLOP + "JsQs"),
     "Features": lambda api: api.features("AsKsQdJd", FLOP, game="plo4", trials=32),
     "FormulaAverage": lambda api: api.formula_average("ishipair", "AsKs", board=FLOP),
     "Info": lambda api: api.info(),

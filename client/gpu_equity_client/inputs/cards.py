@@ -79,12 +79,17 @@ def as_card_set(value: CardsInput | None, name: str) -> str:
     return format_cards(held)
 
 
-def as_boards(value: CardsInput | None, rows: int, name: str = "board") -> Cards:
-    """Read boards as [rows, b], or as [b] if one board serves every row."""
+def as_boards(
+    value: CardsInput | None, rows: int, name: str = "board", *, repeat_row: bool = False
+) -> Cards:
+    """Read boards as [rows, b], or as [b] if one board serves every row.
+
+    With ``repeat_row``, a single row may have any number of boards.
+    """
     cards = as_cards(_per_row(value, rows, name, 5), name, one_hand=False)
     if cards.shape[-1] > 5:
         raise CardError(f"a board holds at most 5 cards, not {cards.shape[-1]}")
-    return _fitted(cards, rows, name, 5)
+    return _fitted(cards, len(cards) if repeat_row and rows == 1 else rows, name, 5)
 
 
 def as_batch_cards(

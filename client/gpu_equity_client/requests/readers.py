@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity_client import inputs
-from gpu_equity_client.blocks import copied, first_where
+from gpu_equity_client.blocks import contiguous, copied, first_where
 from gpu_equity_client.device import current_placement, on_device
 from gpu_equity_client.errors import EquityError, FormulaError, InvalidInputError
 from gpu_equity_client.inputs import Action, RangeInput, Strategy, as_array, as_integer, as_list
@@ -180,6 +180,14 @@ def opponents(value: object, name: str) -> list[Any]:
     return found
 
 
+def hand_list(value: object, name: str) -> Array:
+    """Cards [n, k], with at least one hand."""
+    cards = inputs.as_cards(value, name, one_hand=False)
+    if cards.ndim != 2 or not cards.size:
+        raise InvalidInputError(f"{name} must have shape [n, k], not {list(cards.shape)}")
+    return cards
+
+
 def strategy(value: object, name: str) -> Strategy:
     """A ``Strategy`` whose members are plain lists, strings and arrays."""
     if not isinstance(value, Strategy):
@@ -259,12 +267,26 @@ def combo_weights(value: object, name: str) -> Array:
     return weights
 
 
+def reach(value: object, name: str) -> Array:
+    """Contiguous weights [B, n] or [n]. float32 is kept, and any other type becomes float64."""
+    weights = as_array(value, name)
+    if weights.ndim not in (1, 2):
+        raise InvalidInputError(f"{name} must have shape [B, n] or [n], not {list(weights.shape)}")
+    kind = np.float32 if weights.dtype.char == "f" else np.float64
+    return contiguous(weights, kind) if weights.flags.aligned else copied(weights, kind)
+
+
 # The readers of the other per-row fields, which also get the number of rows.
 
 
 def board_rows(value: object, name: str, rows: int) -> Array:
     """Boards [rows, b], or one board [b] for all rows."""
     return inputs.as_boards(value, rows, name)
+
+
+def range_boards(value: object, name: str, rows: int) -> Array:
+    """Like ``board_rows``, but one row may have any number of boards."""
+    return inputs.as_boards(value, rows, name, repeat_row=True)
 
 
 def batch_cards(most: int) -> Callable[[object, str, int], Any]:

@@ -160,7 +160,41 @@ class RangeEquitiesRequest(RowRequest[Floats], call="range_equities"):
     """The arguments of ``range_equities``."""
 
     weights: NDArray[Any] = argument(read.combo_weights, row_axes=2)
-    boards: Cards = argument(read.board_rows, row_axes=2)
+    boards: Cards = argument(read.range_boards, row_axes=2)
+
+    def check(self) -> None:
+        if self.boards.ndim == 2:  # so that even a part with one board is answered as rows
+            self.weights = self.weights.reshape(-1, 1326)
 
     def row_bytes(self) -> int:
         return 2 * 8 * 1326
+
+    def row_count(self) -> int | None:
+        return len(self.boards) if self.boards.ndim == 2 else super().row_count()
+
+    def part(self, rows: slice) -> RangeEquitiesRequest:
+        part = super().part(rows)
+        if len(self.weights) == 1:
+            part.weights = self.weights
+        return part
+
+
+class ShowdownValuesRequest(RowRequest[results.ShowdownValues], call="showdown_values"):
+    """The arguments of ``showdown_values``."""
+
+    reach: NDArray[Any] = argument(read.reach, row_axes=2)
+    board: str = argument(read.card_text)
+    game: str = argument(read.game)
+    hands: Cards | None = argument(read.hand_list, optional=True)
+    dead: str = argument(read.card_text)
+
+    def row_bytes(self) -> int:
+        return int(3 * self.reach.dtype.itemsize * max(self.reach.shape[-1], 1))
+
+    def require_columns(self, hands: int) -> None:
+        """Refuse ``reach`` unless it has this many columns."""
+        if self.reach.shape[-1] != hands:
+            raise InvalidInputError(
+                f"reach must have shape [B, {hands}] or [{hands}], with one column per hand, "
+                f"not {list(self.reach.shape)}"
+            )

@@ -132,6 +132,28 @@ class RangeEquitiesResponse(_message.Message):
     equity: _values_pb2.Array
     def __init__(self, equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
+class ShowdownValuesRequest(_message.Message):
+    __slots__ = ("reach", "board", "game", "hands", "dead")
+    REACH_FIELD_NUMBER: _ClassVar[int]
+    BOARD_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    HANDS_FIELD_NUMBER: _ClassVar[int]
+    DEAD_FIELD_NUMBER: _ClassVar[int]
+    reach: _values_pb2.Array
+    board: str
+    game: str
+    hands: _values_pb2.Cards
+    dead: str
+    def __init__(self, reach: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., board: _Optional[str] = ..., game: _Optional[str] = ..., hands: _Optional[_Union[_values_pb2.Cards, _Mapping]] = ..., dead: _Optional[str] = ...) -> None: ...
+
+class ShowdownValuesResponse(_message.Message):
+    __slots__ = ("values", "mass")
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    MASS_FIELD_NUMBER: _ClassVar[int]
+    values: _values_pb2.Array
+    mass: _values_pb2.Array
+    def __init__(self, values: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., mass: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
+
 class FeaturesRequest(_message.Message):
     __slots__ = ("hole", "board", "game", "bins", "names", "clusters", "trials", "seed", "first_row", "row_numbers", "opponents", "dtype", "blocked")
     HOLE_FIELD_NUMBER: _ClassVar[int]

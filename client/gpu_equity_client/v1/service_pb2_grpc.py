@@ -79,6 +79,11 @@ class EquityServiceStub(object):
                 request_serializer=gpu__equity_dot_v1_dot_rows__pb2.RangeEquitiesRequest.SerializeToString,
                 response_deserializer=gpu__equity_dot_v1_dot_rows__pb2.RangeEquitiesResponse.FromString,
                 )
+        self.ShowdownValues = channel.unary_unary(
+                '/gpu_equity.v1.EquityService/ShowdownValues',
+                request_serializer=gpu__equity_dot_v1_dot_rows__pb2.ShowdownValuesRequest.SerializeToString,
+                response_deserializer=gpu__equity_dot_v1_dot_rows__pb2.ShowdownValuesResponse.FromString,
+                )
         self.Features = channel.unary_unary(
                 '/gpu_equity.v1.EquityService/Features',
                 request_serializer=gpu__equity_dot_v1_dot_rows__pb2.FeaturesRequest.SerializeToString,
@@ -188,6 +193,13 @@ class EquityServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ShowdownValues(self, request, context):
+        """Each hand's value at a solver's showdown and fold nodes, for B rows of reach on one board.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Features(self, request, context):
         """The card abstraction features of N hands.
         """
@@ -273,6 +285,11 @@ def add_EquityServiceServicer_to_server(servicer, server):
                     servicer.RangeEquities,
                     request_deserializer=gpu__equity_dot_v1_dot_rows__pb2.RangeEquitiesRequest.FromString,
                     response_serializer=gpu__equity_dot_v1_dot_rows__pb2.RangeEquitiesResponse.SerializeToString,
+            ),
+            'ShowdownValues': grpc.unary_unary_rpc_method_handler(
+                    servicer.ShowdownValues,
+                    request_deserializer=gpu__equity_dot_v1_dot_rows__pb2.ShowdownValuesRequest.FromString,
+                    response_serializer=gpu__equity_dot_v1_dot_rows__pb2.ShowdownValuesResponse.SerializeToString,
             ),
             'Features': grpc.unary_unary_rpc_method_handler(
                     servicer.Features,
@@ -495,6 +512,23 @@ class EquityService(object):
         return grpc.experimental.unary_unary(request, target, '/gpu_equity.v1.EquityService/RangeEquities',
             gpu__equity_dot_v1_dot_rows__pb2.RangeEquitiesRequest.SerializeToString,
             gpu__equity_dot_v1_dot_rows__pb2.RangeEquitiesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def ShowdownValues(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/gpu_equity.v1.EquityService/ShowdownValues',
+            gpu__equity_dot_v1_dot_rows__pb2.ShowdownValuesRequest.SerializeToString,
+            gpu__equity_dot_v1_dot_rows__pb2.ShowdownValuesResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -1,51 +1,157 @@
-"""``range_equities``: each of the 1,326 Hold'em hands against ranges given as weights."""
+"""``range_equities``: each of the 1,326 Hold'em hands against ranges given as weights.
+
+Rows that share a board use its prepared order or matrix, and the others are swept on their own
+boards. Both ways make the same whole-number sums, so a row's bits do not depend on which it takes.
+"""
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Iterator
+from functools import cache
+from math import comb
+from typing import Any
 
-from gpu_equity.cards import card_fault, faulty_rows, masks_of
-from gpu_equity.control import checkpoint
+import numpy as np
+from numpy.typing import NDArray
+
+from gpu_equity.cards import Masks, card_fault, cards_in, faulty_rows, masks_of, subsets
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.exact import matchups
 from gpu_equity.engine.exact.sweep import board_cost, sweep_hands
+from gpu_equity.engine.rows.hand_list import hand_list
+from gpu_equity.engine.rows.prepared_board import prepared_board
+from gpu_equity.engine.rows.reach_rows import ReachRows, most_bits, refuse_bad_rows
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import GAMES
-from gpu_equity_client.errors import InvalidInputError
+from gpu_equity.kernels.layout import suit_major_masks
+from gpu_equity.kernels.specs.showdown_values import IMPRECISE, Outcomes
+from gpu_equity_client.blocks import chunks, contiguous, first_where
+from gpu_equity_client.cards import format_cards
 from gpu_equity_client.requests.rows import RangeEquitiesRequest
 
 _HOLDEM = GAMES["holdem"]
 _HANDS = 1326
 _BLOCK = 1024
 
+_WORTH_PREPARING = {0: 1, 3: 4, 4: 24, 5: 32}
+"""By a board's size, the rows that take as long to sweep as the board takes to prepare."""
+
+_Rows = NDArray[np.intp]
+
 
 def range_equities(core: Core, request: RangeEquitiesRequest) -> Floats:
     """``Engine.range_equities``."""
-    shape, ranges = request.weights.shape, request.weights.reshape(-1, _HANDS)
-    core.require_rows(len(ranges), 8 * _HANDS)
-    cards = np.broadcast_to(request.boards, (len(ranges), request.boards.shape[-1]))
-    unusable = np.empty(len(ranges), bool)
-    for first in range(0, len(ranges), _BLOCK):
-        checkpoint()
-        block = ranges[first : first + _BLOCK]
-        unusable[first : first + _BLOCK] = ~((block >= 0) & (block < np.inf)).all(axis=1)
-    if (bad := unusable | faulty_rows(cards, _HOLDEM)).any():
-        row = int(bad.argmax())
+    ranges, cards = request.weights.reshape(-1, _HANDS), np.atleast_2d(request.boards)
+    count = len(cards) if request.boards.ndim == 2 else len(ranges)
+    core.require_rows(count, 8 * _HANDS)
+    if (row := first_where(lambda some: faulty_rows(some, _HOLDEM), cards)) is not None:
         fault = card_fault(cards[row].tolist(), _HOLDEM, f"the board of row {row}")
-        raise fault or InvalidInputError(f"row {row} has a negative, infinite or NaN weight")
+        assert fault is not None
+        raise fault
+    masks = np.broadcast_to(masks_of(cards), count)
+    sizes, job = np.bitwise_count(masks), _Job(core, ranges, masks)
+    groups = list(_groups(core, masks, sizes, shared=request.boards.ndim == 1))
+    runouts = sum(len(rows) * comb(52 - x, 5 - x) for rows, x, prepared in groups if not prepared)
+    core.require_exact(runouts * board_cost(_HOLDEM, _HANDS, _HANDS), runouts * 1081.0 * 990)
 
-    masks, hands = masks_of(cards), matchups.all_hands()
-    sizes, equities = np.bitwise_count(masks), np.zeros(ranges.shape)
-    runouts = float(np.array([0, 249900, 19600, 1176, 48, 1])[sizes].sum())
-    core.require_exact(runouts * board_cost(_HOLDEM, _HANDS, _HANDS), runouts * 1081 * 990)
-    for size in np.unique(sizes):
-        alike = np.flatnonzero(sizes == size)
-        for rows in np.split(alike, range(_BLOCK, len(alike), _BLOCK)):
-            block = ranges[rows].astype(np.float64)
-            block /= np.maximum(block.max(axis=1, keepdims=True), np.finfo(np.float64).tiny)
-            if size:
-                found = sweep_hands(core, _HOLDEM, masks[rows], 0, hands.masks, hands, block)
-            else:
-                found = matchups.against(hands.masks, block)
-            equities[rows] = found[0]
-    return equities.reshape(shape)
+    if runouts > count:  # a bad weight should not have to wait for so much work
+        for block in chunks(len(ranges), _BLOCK):
+            job.check(np.arange(block.start, block.stop))
+        job.refuse_bad_rows()
+    for rows, size, prepared in groups:
+        for block in chunks(len(rows), _BLOCK):
+            job.run(rows[block], size, prepared)
+    if np.count_nonzero(job.status):
+        job.refuse_bad_rows()
+        for row in np.flatnonzero(job.status == IMPRECISE).tolist():
+            job.refine(row)
+    return job.equities[0] if request.weights.ndim == 1 else job.equities
+
+
+def _groups(
+    core: Core, masks: Masks, sizes: NDArray[np.uint8], shared: bool
+) -> Iterator[tuple[_Rows, int, bool]]:
+    """Rows that run together, the size of their boards, and whether they share a prepared one."""
+    if shared and len(masks):  # a solver's calls on one board count together
+        size, prepared = int(sizes[0]), False
+        if size in _WORTH_PREPARING:
+            board = prepared_board(core, _HOLDEM, format_cards(cards_in(int(masks[0]))))
+            board.rows_asked += len(masks)
+            prepared = core.reference or board.rows_asked >= _WORTH_PREPARING[size]
+        yield np.arange(len(masks)), size, prepared
+        return
+    for size in np.flatnonzero(np.bincount(sizes)).tolist():
+        rows = np.flatnonzero(sizes == size)
+        if size in _WORTH_PREPARING:
+            rows = rows[np.argsort(masks[rows], kind="stable")]
+            _, starts, counts = np.unique(masks[rows], return_index=True, return_counts=True)
+            common = counts >= (1 if core.reference else _WORTH_PREPARING[size])
+            for start, count in zip(starts[common], counts[common], strict=True):
+                yield rows[start : start + count], size, True
+            rows = np.sort(rows[np.repeat(~common, counts)])
+        if len(rows):
+            yield rows, size, False
+
+
+class _Job:
+    """One call's arrays. Its methods take the numbers of some rows, in ascending order."""
+
+    def __init__(self, core: Core, ranges: NDArray[Any], masks: Masks) -> None:
+        self._core, self._ranges, self._masks = core, ranges, masks
+        self._hands = hand_list(core, _HOLDEM, None)
+        self.equities = np.empty((len(masks), _HANDS))
+        self.status = np.zeros(len(masks), np.uint32)
+
+    def check(self, rows: _Rows) -> None:
+        """Set their statuses, without finding their equities."""
+        status = self._reach_rows(rows, np.zeros(2, np.uint64), most_bits(1)).check()
+        self.status[rows[: len(status)]] = status
+
+    def refuse_bad_rows(self) -> None:
+        """Raise the error of the first row that is known to be bad."""
+        refuse_bad_rows(self.status, self._hands, self.equities.dtype)
+
+    def run(self, rows: _Rows, size: int, prepared: bool) -> None:
+        """Answer rows whose boards have this size."""
+        showdowns = comb(48 - size, 5 - size)
+        # On a flop or a turn, a product with the matrix is then exact in float64.
+        bits = (
+            52 - showdowns.bit_length() if size in (3, 4) else most_bits(showdowns if size else 1)
+        )
+        if prepared:
+            text = format_cards(cards_in(int(self._masks[rows[0]])))
+            board = prepared_board(self._core, _HOLDEM, text)
+            cards, outcomes, runouts = board.cards, board.outcomes(self._core), None
+        else:
+            cards = np.repeat(suit_major_masks(self._masks[rows])[:, None], 2, axis=1)
+            outcomes, runouts = None, _runouts(5 - size) if size < 5 else None
+        work = self._reach_rows(rows, cards, bits)
+        self.status[rows] = work.run(outcomes or Outcomes(showdowns), runouts)
+        if work.values.base is None:
+            self.equities[rows] = work.values
+
+    def refine(self, row: int) -> None:
+        """Answer a row in which some hand meets only weights that are lost in the rounding."""
+        weights = self._ranges[[row % len(self._ranges)]].astype(np.float64)
+        hands, board = matchups.all_hands(), self._masks[row : row + 1]
+        weights[0, hands.masks & board != 0] = 0
+        weights /= weights.max()
+        if board[0]:
+            found = sweep_hands(self._core, _HOLDEM, board, 0, hands.masks, hands, weights)
+        else:
+            found = matchups.against(hands.masks, weights)
+        self.equities[row] = found[0]
+
+    def _reach_rows(self, rows: _Rows, cards: Masks, bits: int) -> ReachRows:
+        """Consecutive rows are read and written in place."""
+        first, last = int(rows[0]), int(rows[-1])
+        span = slice(first, last + 1) if last - first + 1 == len(rows) else None
+        ranges = self._ranges if len(self._ranges) == 1 else self._ranges[span or rows]
+        values = self.equities[span] if span else np.empty((len(rows), _HANDS))
+        reach = contiguous(ranges, np.float64)
+        return ReachRows(self._core, _HOLDEM, self._hands, reach, cards, values, None, bits)
+
+
+@cache
+def _runouts(cards: int) -> Masks:
+    return suit_major_masks(subsets(range(52), cards))
