@@ -176,6 +176,7 @@ class Api(ABC):
         against: Sequence[RangeInput] | None = None,
         present: ArrayInput | None = None,
         stakes: ArrayInput | None = None,
+        output: str = "numpy",
         timeout: float | None = None,
     ) -> results.BatchResult:
         """The equities of N tables of P seats each.
@@ -194,6 +195,7 @@ class Api(ABC):
             present: bool [N, seats] or [seats]. An absent seat holds no cards and gets 0.
             stakes: [N, seats] or [seats], the chips that each seat has put in. Those of an absent
                 seat stay in the pots, as after a fold.
+            output: As in ``evaluate``.
             game, syntax, ordering, method, seed: As in ``equity``.
 
         Returns:
@@ -319,6 +321,7 @@ class Api(ABC):
         game: str = "holdem",
         hands: CardsInput | None = None,
         dead: CardsInput = "",
+        output: str = "numpy",
         timeout: float | None = None,
     ) -> results.ShowdownValues:
         """What a heads-up solver needs at its showdown and fold nodes, over every runout.
@@ -332,6 +335,7 @@ class Api(ABC):
             hands: The n distinct hands of both players, as cards [n, k] or texts. Omaha needs
                 them. By default they are the 1,326 two-card hands in PioSolver's order.
             dead: Cards that are out of play.
+            output: As in ``evaluate``.
 
         Returns:
             ``values`` and ``mass`` in the shape of ``reach``: float32 if it is, and otherwise

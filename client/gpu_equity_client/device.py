@@ -106,13 +106,14 @@ class DeviceArray:
         return found[(slice(None), *keys[1:])]
 
     def __setitem__(self, key: Any, values: Any) -> None:
+        """The index is a slice, a row and its columns, rows, or ``np.ix_(rows, columns)``."""
         rows, *rest = key if isinstance(key, tuple) else (key,)
         if isinstance(rows, np.ndarray):
-            assert not rest
-            values = np.broadcast_to(values, (len(rows), *self.shape[1:]))
-            for span, places in self._spans(rows):
+            shape = np.broadcast_shapes(*map(np.shape, (rows, *rest)))
+            values = np.broadcast_to(values, shape + self.shape[1 + len(rest) :])
+            for span, places in self._spans(rows.ravel()):
                 block = np.asarray(self[span])
-                block[rows[places] - span.start] = values[places]
+                block[(rows[places] - span.start, *rest)] = values[places]
                 self[span] = block
         elif isinstance(rows, slice):
             part = self[key]

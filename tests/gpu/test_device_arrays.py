@@ -23,7 +23,7 @@ def deals(rows, cards, seed=0, dtype=np.uint8):
     return np.random.default_rng(seed).permuted(deck, axis=1)[:, :cards]
 
 
-def assert_same(found, method, *arguments, **options):
+def assert_same(found, method, /, *arguments, **options):
     with Engine("cpu", 1) as engine:
         assert fingerprint(found) == fingerprint(getattr(engine, method)(*arguments, **options))
 
@@ -33,8 +33,8 @@ def little_crosses(driver, up=2048, down=1024):
     """Only the launches' arguments go up, and their counts of faults come down."""
     driver.controls.uploaded = driver.controls.downloaded = 0
     yield
-    assert driver.controls.uploaded <= up
-    assert driver.controls.downloaded <= down
+    assert driver.controls.uploaded <= up, driver.controls.uploaded
+    assert driver.controls.downloaded <= down, driver.controls.downloaded
 
 
 class Tensor:

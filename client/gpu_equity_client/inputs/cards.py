@@ -97,7 +97,7 @@ def as_batch_cards(
 ) -> str | list[str] | Cards:
     """Read a batch's boards or dead cards, at most ``most`` per row. Texts stay unparsed."""
     found = _per_row(value, rows, name, most)
-    if isinstance(found, np.ndarray):
+    if isinstance(found, np.ndarray | DeviceArray):
         return _fitted(as_cards(found, name, keep_bad=True), rows, name, most)
     if isinstance(found, str):
         return found
@@ -117,6 +117,8 @@ def as_batch_cards(
 
 def as_hands(value: ArrayInput) -> Cards | list[Sequence[str]]:
     """Read a batch's hands, as cards [N, seats, k] or as N rows of range strings."""
+    if found := on_device(value, "hands"):
+        return as_cards(found, "hands")
     if not (isinstance(value, list | tuple) and value and are_texts(value[0])):
         array = Reader("hands", cards=True).read(value)
         if array.dtype.kind != "O" or array.ndim > 2 or not array.size:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity_client.cards import combos
+from gpu_equity_client.device import on_device
 from gpu_equity_client.errors import InvalidInputError, RangeError
 from gpu_equity_client.inputs.cards import Cards, as_cards
 from gpu_equity_client.inputs.containers import ArrayInput, Reader, columns_of
@@ -77,7 +78,7 @@ def as_opponent(value: RangeInput) -> str | Combos:
     if hasattr(value, "__next__"):
         value = as_list(value, _CARDS)
     if isinstance(value, tuple | list) and len(value) == 2 and not isinstance(value[1], str | None):
-        weights = Reader("weights").read(value[1])
+        weights = on_device(value[1], "weights") or Reader("weights").read(value[1])
         if weights.ndim == 2 and weights.dtype != object:
             return np.atleast_2d(as_cards(value[0], _CARDS)), as_floats(weights, "weights")
     if not isinstance(value, tuple) and _width(value) == 1326:

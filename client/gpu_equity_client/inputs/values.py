@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity_client.blocks import copied
+from gpu_equity_client.blocks import contiguous
+from gpu_equity_client.device import on_device
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs.containers import ArrayInput, Reader, columns_of, iterated
 
@@ -31,12 +32,15 @@ def as_array(value: ArrayInput, name: str) -> NDArray[Any]:
 
 
 def as_floats(value: ArrayInput, name: str, dtype: Any = None) -> NDArray[Any]:
-    """Read numbers as floats, with NaN for a missing one. By default float32 stays float32."""
-    array = Reader(name).read(value)
+    """Read numbers as floats, with NaN for a missing one. By default float32 stays float32.
+
+    They stay on the GPU if the call can read them there.
+    """
+    array = on_device(value, name) or Reader(name).read(value)
     if array.dtype == object:
         raise InvalidInputError(f"{name} must hold numbers")
     dtype = dtype or (np.float32 if array.dtype in (np.float16, np.float32) else np.float64)
-    return array if array.dtype == dtype else copied(array, dtype)
+    return array if array.dtype == dtype else contiguous(array, dtype)
 
 
 def as_list(value: Any, name: str) -> list[Any]:

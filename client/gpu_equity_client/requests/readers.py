@@ -269,11 +269,12 @@ def combo_weights(value: object, name: str) -> Array:
 
 def reach(value: object, name: str) -> Array:
     """Contiguous weights [B, n] or [n]. float32 is kept, and any other type becomes float64."""
-    weights = as_array(value, name)
+    weights = on_device(value, name) or as_array(value, name)
     if weights.ndim not in (1, 2):
         raise InvalidInputError(f"{name} must have shape [B, n] or [n], not {list(weights.shape)}")
     kind = np.float32 if weights.dtype.char == "f" else np.float64
-    return contiguous(weights, kind) if weights.flags.aligned else copied(weights, kind)
+    misaligned = isinstance(weights, np.ndarray) and not weights.flags.aligned
+    return copied(weights, kind) if misaligned else contiguous(weights, kind)
 
 
 # The readers of the other per-row fields, which also get the number of rows.
@@ -296,12 +297,15 @@ def batch_cards(most: int) -> Callable[[object, str, int], Any]:
 
 def seat_flags(value: object, name: str, rows: int) -> Array:
     """Booleans, or zeros and ones."""
+    wrong = f"{name} must hold only True and False"
+    if found := on_device(value, name):
+        return found.astype(np.bool_, wrong)  # type: ignore[no-any-return]
     flags = as_array(value, name)
     if (
         flags.dtype != bool
         and first_where(lambda x: (x != 0) & (x != 1), flags.ravel()) is not None
     ):
-        raise InvalidInputError(f"{name} must hold only True and False")
+        raise InvalidInputError(wrong)
     return flags if flags.dtype == bool else copied(flags, np.bool_)
 
 

@@ -114,6 +114,7 @@ class EquityBatchRequest(RowRequest[results.BatchResult], call="equity_batch"):
     against: list[Any] | None = argument(read.opponents, optional=True)
     present: NDArray[np.bool_] | None = argument(read.seat_flags, optional=True, row_axes=2)
     stakes: Floats | None = argument(read.seat_chips, optional=True, row_axes=2)
+    output: str = argument(read.output)
 
     def check(self) -> None:
         if self.against and getattr(self.hands, "ndim", 0) == 2:
@@ -187,6 +188,7 @@ class ShowdownValuesRequest(RowRequest[results.ShowdownValues], call="showdown_v
     game: str = argument(read.game)
     hands: Cards | None = argument(read.hand_list, optional=True)
     dead: str = argument(read.card_text)
+    output: str = argument(read.output)
 
     def row_bytes(self) -> int:
         return int(3 * self.reach.dtype.itemsize * max(self.reach.shape[-1], 1))

@@ -65,7 +65,8 @@ def read_batch(core: Core, request: EquityBatchRequest, game: Game) -> BatchInpu
     # Absent seats take no cards, so the kernel checks each row. Hold'em seats the most.
     absent = request.present is not None or (as_text and _has_blanks(given, game, seats))
     check_seats(seats, get_game("holdem") if absent else game)
-    core.require_rows(count, 20 + seats * (32 + game.hole + 16 * (request.stakes is not None)))
+    row_bytes = 20 + seats * (32 + game.hole + 16 * (request.stakes is not None))
+    core.require_rows(count, row_bytes, request.output)
     if isinstance(given, list):
         cards = np.empty((count, card_seats, game.hole), np.uint8)
     elif given.ndim < 3 and not count:
@@ -125,7 +126,7 @@ def _read_hands(batch: BatchInput, texts: Sequence[Sequence[str]], seats: int) -
             absent = np.isin(choices[rows], blanks)
             present[rows, :card_seats], choices[rows][absent] = ~absent, _NO_TEXT
         if batch.rows.present is not None:
-            present &= batch.rows.present
+            present &= np.asarray(batch.rows.present)
         batch.rows = replace(batch.rows, present=present)
     if len(places) > len(blanks):
         batch.texts, batch.choices = list(places), choices

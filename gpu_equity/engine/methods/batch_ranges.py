@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from gpu_equity.cards import masks_of
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.deal.seating import RangeOptions, expand_range, seat_syntaxes
 from gpu_equity.engine.deal.table import Combos, slot_of
@@ -16,6 +18,7 @@ from gpu_equity.engine.rows.batch_rows import Opponent
 from gpu_equity.games import Game, get_game
 from gpu_equity.ranges import check_syntax
 from gpu_equity.ranges.expansion.arrays import hand_masks, split_arrays
+from gpu_equity_client.cards import combos
 from gpu_equity_client.errors import EquityError, InvalidInputError, LimitError
 from gpu_equity_client.inputs import RangeInput
 from gpu_equity_client.results import EquityWarning
@@ -79,6 +82,8 @@ class BatchRanges:
     def _per_row(self, cards: Any, weights: Any) -> Opponent:
         """Combos with cards that a short deck lacks are allowed, and count as blocked."""
         game = self._game if self._game.omaha else get_game("holdem")
+        if cards is combos() and not game.omaha:
+            return Opponent(_every_combo(), weights)
         masks = hand_masks(split_arrays(cards, game.hole)[0], game, "the range")
         return Opponent(Combos(masks), weights)
 
@@ -89,5 +94,11 @@ class BatchRanges:
         game, syntax = self._game, self._syntaxes[seat]
         found = expand_range(self._core, given, game, syntax, board, dead, self._options)
         self.warnings |= {replace(warning, seat=seat): None for warning in found.warnings}
-        known, combos, _ = slot_of(found, game.hole)
-        return Opponent(Combos(np.array([known], np.uint64)) if known else combos)
+        known, listed, _ = slot_of(found, game.hole)
+        return Opponent(Combos(np.array([known], np.uint64)) if known else listed)
+
+
+@cache
+def _every_combo() -> Combos:
+    """One object for all calls, so that a GPU keeps its copy."""
+    return Combos(masks_of(combos()))

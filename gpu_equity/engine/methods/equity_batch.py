@@ -24,6 +24,7 @@ from gpu_equity.games import Game, get_game
 from gpu_equity.kernels.specs.batch import STATUS_BITS, Status
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import UNKNOWN
+from gpu_equity_client.device import result_zeros
 from gpu_equity_client.errors import (
     EquityError,
     ImpossibleDealError,
@@ -78,9 +79,10 @@ class _Batch:
 
     def run(self, source: BatchInput, ranges: BatchRanges) -> BatchResult:
         rows = replace(source.rows, opponents=ranges.against)
-        figures = BatchFigures.of(rows)
+        figures = BatchFigures.of(rows, result_zeros)
         self._errors = source.errors
         if source.errors or source.texts or source.board_texts or ranges.against_reads_board:
+            rows = rows.on_host(weights=False)  # which come one group at a time
             for group in self._groups(source, ranges, rows):
                 self._solve_group(source, ranges, rows, group, figures)
         else:

@@ -10,6 +10,7 @@ from gpu_equity.engine.rows.reach_rows import ReachRows, most_bits, refuse_bad_r
 from gpu_equity.games import get_game
 from gpu_equity.kernels.layout import suit_major_masks
 from gpu_equity.kernels.specs.showdown_values import Outcomes
+from gpu_equity_client.device import result_zeros
 from gpu_equity_client.requests.rows import ShowdownValuesRequest
 from gpu_equity_client.results import ShowdownValues
 
@@ -24,11 +25,13 @@ def showdown_values(core: Core, request: ShowdownValuesRequest) -> ShowdownValue
     if one_row := len(reach.shape) == 1:
         reach = reach[None]
     (count, hands), dtype = reach.shape, reach.dtype
-    core.require_rows(count, 2 * hands * dtype.itemsize)
+    core.require_rows(count, 2 * hands * dtype.itemsize, request.output)
 
-    # As one allocation, which the allocator can hand out again without new page faults.
-    results = np.empty((2, count, hands), dtype)
-    values, mass = results[0], results[1]
+    if request.output == "device":
+        values, mass = (result_zeros((count, hands), dtype) for _ in range(2))
+    else:  # one allocation, which the allocator can hand out again without new page faults
+        results = np.empty((2, count, hands), dtype)
+        values, mass = results[0], results[1]
     short = dtype.itemsize == 4 and game.hole == 2
     bits = _SHORT_BITS if short else most_bits(1 if board.has_matrix else board.showdowns)
     rows = ReachRows(core, game, board.hands, reach, board.cards, values, mass, bits)

@@ -18,11 +18,12 @@ from gpu_equity.engine.planner import Budget
 from gpu_equity.engine.rows.batch_rows import BatchFigures, BatchRows, Opponent
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import Game
-from gpu_equity.kernels.launch import Launch, written
+from gpu_equity.kernels.launch import Launch, WaveCost, written
 from gpu_equity.kernels.layout import every_place, every_rank_class
 from gpu_equity.kernels.specs import batch as spec
 from gpu_equity.kernels.specs.batch import SURVEY_ROWS, Status, Surveyed
-from gpu_equity_client.blocks import chunks
+from gpu_equity_client.blocks import chunks, contiguous
+from gpu_equity_client.device import as_rows
 
 Statuses = NDArray[np.uint16]
 
@@ -107,7 +108,10 @@ class BatchLaunches:
             return arguments.launch(self._game, cost / len(some))
 
         statuses = np.empty(len(rows), np.uint16)
-        ahead, behind = tee(self._blocks(survey, len(rows)))
+        most, wave = core.scheduler.slice_cost, 0
+        if isinstance(most, WaveCost) and survey[:, Surveyed.TOTAL_COST].sum() > most:
+            wave = most.wave(launch_for(slice(0, SURVEY_ROWS), most))
+        ahead, behind = tee(self._blocks(survey, len(rows), wave))
         outputs = core.scheduler.run(launch_for(*each) for each in ahead)
         for (block, _), output in zip(behind, outputs, strict=True):
             statuses[block] = output
@@ -128,14 +132,18 @@ class BatchLaunches:
         found = [np.empty((0, Surveyed.SURVEYED)), *scheduler.run(map(launch_for, blocks))]
         return np.concatenate(found)
 
-    def _blocks(self, survey: Floats, count: int) -> Iterator[tuple[slice, float]]:
-        """Cut the rows into launches, and give each one's cost."""
+    def _blocks(self, survey: Floats, count: int, wave: int) -> Iterator[tuple[slice, float]]:
+        """Cut the rows into launches, and give each one's cost.
+
+        A GPU solves a ``wave`` of rows at once, so a launch with fewer would take no less time.
+        """
         most, costs = float(self._core.scheduler.slice_cost), survey[:, Surveyed.TOTAL_COST]
-        ends, unit = np.cumsum(costs), 0
+        ends, unit = np.cumsum(costs, dtype=float), 0
         while unit < len(ends):
             start, before = unit * SURVEY_ROWS, ends[unit] - costs[unit]
             end = int(np.searchsorted(ends, before + most, "right"))
-            end = min(end, unit + self._most_rows // SURVEY_ROWS)
+            end = max(end, unit + wave // SURVEY_ROWS)
+            end = min(end, unit + self._most_rows // SURVEY_ROWS, len(ends))
             if end > unit:
                 yield slice(start, min(end * SURVEY_ROWS, count)), float(ends[end - 1] - before)
                 unit = end
@@ -157,8 +165,7 @@ class BatchLaunches:
             opponents.append(planned)
         shape = len(rows), rows.seats
         present, stakes = (
-            x if x is None else _plain(x if x.ndim == 2 else np.broadcast_to(x, shape))
-            for x in (rows.present, rows.stakes)
+            x if x is None else _plain(as_rows(x, len(rows))) for x in (rows.present, rows.stakes)
         )
         return spec.Rows(
             *shape,
@@ -178,7 +185,7 @@ class BatchLaunches:
 
 def _plain(array: Any) -> Any:
     """As a kernel reads it."""
-    return np.ascontiguousarray(array)
+    return contiguous(array, array.dtype)
 
 
 def _card_rows(cards: Cards) -> spec.CardRows:

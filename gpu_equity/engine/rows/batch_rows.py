@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from gpu_equity.cards import Cards
 from gpu_equity.control import checkpoint
 from gpu_equity.engine.deal.table import Combos
 from gpu_equity.engine.totals import Floats
+from gpu_equity_client.device import DeviceArray
 
 Indices = NDArray[np.intp]
 Selection = slice | Indices
@@ -70,6 +71,16 @@ class BatchRows:
             tuple(Opponent(combos, cut(weights)) for combos, weights in self.opponents),
         )
 
+    def on_host(self, weights: bool = True) -> BatchRows:
+        """The same rows with NumPy arrays, for Python to read. ``weights`` includes those."""
+
+        def copy(array: Any) -> Any:
+            return np.asarray(array) if isinstance(array, DeviceArray) else array
+
+        arrays = self.hands, self.boards, self.dead, self.present, self.stakes, self.numbers
+        opponents = (Opponent(a, copy(b) if weights else b) for a, b in self.opponents)
+        return BatchRows(*map(copy, arrays), tuple(opponents))  # type: ignore[call-arg]
+
     def rearranged(self, order: list[int], opponents: list[Opponent]) -> BatchRows:
         """The rows with their seats in another order, the last of them now these opponents."""
         present = None if self.present is None else self.present[..., order]
@@ -90,16 +101,12 @@ class BatchFigures(NamedTuple):
     chips_stderr: Floats | None
 
     @classmethod
-    def blank(cls, count: int, seats: int, chips: bool) -> BatchFigures:
-        """Zeros."""
-        equity, stderr, win, tie = (np.zeros((count, seats)) for _ in range(4))
-        won, error = (np.zeros((count, seats)) if chips else None for _ in range(2))
-        return cls(equity, stderr, win, tie, np.zeros(count, bool), won, error)
-
-    @classmethod
-    def of(cls, rows: BatchRows) -> BatchFigures:
+    def of(cls, rows: BatchRows, zeros: Callable[..., Any] = np.zeros) -> BatchFigures:
         """Zeros, for these rows."""
-        return cls.blank(len(rows), rows.seats, rows.stakes is not None)
+        shape = len(rows), rows.seats
+        equity, stderr, win, tie = (zeros(shape, float) for _ in range(4))
+        won, error = (None if rows.stakes is None else zeros(shape, float) for _ in range(2))
+        return cls(equity, stderr, win, tie, zeros(shape[:1], bool), won, error)
 
     def put(self, rows: Selection, found: BatchFigures, seats: Selection = slice(None)) -> None:
         """Store the figures of some rows. ``seats`` gives each seat's column in ``found``."""

@@ -74,7 +74,7 @@ class BatchTables:
             return which
         left, plans = [], dict[bytes, Chain | None]()
         for block in chunks(len(which)):
-            some = rows[which[block]]
+            some = rows[which[block]].on_host()
             seats = np.broadcast_to(
                 True if some.present is None else some.present, (len(some), some.seats)
             )
@@ -119,13 +119,13 @@ class BatchTables:
 
     def _require_exact(self, row: int, count: int) -> None:
         """Fail the call if so many rows like this exceed the limit, unless one does by itself."""
-        plan = plan_exact(self._table(self.rows[row : row + 1])[0], self.core.reference)
+        plan = plan_exact(self._table(self.rows[row : row + 1].on_host())[0], self.core.reference)
         if plan.cost <= 1e9 * self.core.limits.max_exact_work:
             showdowns = float(plan.enumeration.deals) * plan.enumeration.runouts
             self.core.require_exact(plan.cost * count, showdowns * count)
 
     def _answer(self, row: int) -> Answer:
-        one = self.rows[row : row + 1]
+        one = self.rows[row : row + 1].on_host()
         table, seats = self._table(one)
         pots = None
         if one.stakes is not None:
