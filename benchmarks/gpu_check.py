@@ -38,7 +38,15 @@ from gpu_equity import DeadlineError, Engine, Limits
 from gpu_equity.backends.cuda import GPU_ONLY, open_cuda
 from gpu_equity.control import Control
 
-STEPS = {"parity": 6, "workloads": 6, "latency": 1, "arrays": 4, "shapes": 2, "sanitizer": 0}
+STEPS = {
+    "parity": 6,
+    "workloads": 6,
+    "latency": 1,
+    "arrays": 4,
+    "tensors": 3,
+    "shapes": 2,
+    "sanitizer": 0,
+}
 """In order, with their shares of the time. What one does not use goes to the later ones."""
 
 _GRACE_SECONDS = 10

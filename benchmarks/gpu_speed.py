@@ -17,9 +17,10 @@ from dataclasses import asdict
 from functools import cached_property, partial
 from typing import Any, cast
 
-from benchmarks import gpu_works
+from benchmarks import gpu_libraries, gpu_works
 from benchmarks.gpu_works import Work
 from benchmarks.timing import timed
+from devtools.device_arrays import to_host
 from devtools.gpu_cases import Case, call, fingerprint
 from gpu_equity import CancelledError, DeadlineError, Engine, Limits
 from gpu_equity.backends.cuda import WARP_COST, LaunchShape, open_cuda
@@ -76,6 +77,21 @@ class Speed:
         """Likewise for the array calls."""
         self._compare(gpu_works.array_calls(), section, end, also_default=True)
 
+    def tensors(self, section: Section, end: float) -> None:
+        """The array calls with their arguments and results on the GPU, and other libraries."""
+        engines, on_host = (self.gpu, self.cpu), gpu_works.array_calls()
+        rows: dict[str, Callable[[], Section]] = {
+            "stream order": partial(
+                gpu_libraries.stream_order, *engines, 1 << (10 if self._small else 28)
+            )
+        }
+        with self._device.gpu.borrowed():
+            for name, work in gpu_works.device_calls().items():
+                rows[f"{name}, on the device"] = partial(self._device_row, work, on_host[name])
+            for name in gpu_libraries.LIBRARIES:
+                rows[name] = partial(gpu_libraries.round_trip, name, *engines)
+            _fill(section, rows, end)
+
     def latency(self, section: Section, end: float) -> None:
         """Small calls on an idle engine, and beside a long call."""
         engines = {"cuda": self.gpu, "default": self.default, "cpu": self.cpu}
@@ -113,6 +129,17 @@ class Speed:
             met = on_gpu["per_second"] >= work.goal
             row |= {"goal": work.goal, "goal_met": met if self.judge else None}
         return row
+
+    def _device_row(self, work: Work, on_host: Work) -> Section:
+        """The bits are compared at the smallest size and at the CPU's largest."""
+        on_cpu, _ = self._grow(on_host, self.cpu, self._seconds / 4)
+        same = all(
+            fingerprint(to_host(work.of_size(size)(self.gpu)))
+            == fingerprint(on_host.of_size(size)(self.cpu))
+            for size in {work.least, on_cpu["size"]}
+        )
+        on_gpu, _ = self._grow(work, self.gpu, self._seconds)
+        return {"ok": same, "unit": work.unit, "cuda": on_gpu, "cpu": on_cpu}
 
     def _grow(self, work: Work, engine: Engine, seconds: float) -> tuple[Section, object]:
         """Time ever larger requests, until one takes this long. Gives its figures and result.

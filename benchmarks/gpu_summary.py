@@ -18,7 +18,8 @@ def print_summary(report: Section, steps: list[str]) -> None:
         step: {name: row for name, row in section.get("rows", {}).items() if "error" not in row}
         for step, section in sections.items()
     }
-    if speeds := measured.get("workloads", {}) | measured.get("arrays", {}):
+    timed = (measured.get(step, {}).items() for step in ("workloads", "arrays", "tensors"))
+    if speeds := {name: row for rows in timed for name, row in rows if "cuda" in row}:
         _print_speeds(speeds)
     if waits := measured.get("latency"):
         _print_waits(waits)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.arrays import deals
-from devtools.gpu_cases import Case, call
+from devtools.device_arrays import to_device
+from devtools.gpu_cases import Call, Case, call
 from gpu_equity.cards import Cards
+from gpu_equity_client.requests import METHODS
 
 GOALS = {"O6": 2e9, "H2": 1e10}
 TIGHT_GOAL = 4e8
@@ -47,20 +49,50 @@ def workloads() -> dict[str, Work]:
 def array_calls() -> dict[str, Work]:
     """Each call that takes or gives arrays."""
     sampled: dict[str, Any] = {"method": "sample", "trials": 2000}
+    against = sampled | {"against": ["30%", "15%"]}
+    chips = {"stakes": np.array([10.0, 25, 40]), "present": np.array([True, False, True])}
     works = {
         "evaluate": Work(_evaluate, "rows", 256, 1 << 23),
         "batch, exact flops": Work(partial(_batch, 2, 2, 3), "rows", 8, 1 << 20),
         "batch, sampled": Work(partial(_batch, 2, 2, 0, **sampled), "rows", 2, 1 << 18),
         "batch, six PLO4": Work(partial(_batch, 6, 4, 0, **sampled), "rows", 1, 1 << 17),
+        "batch, against": Work(partial(_batch, 1, 2, 3, **against), "rows", 2, 1 << 18),
+        "batch, own weights": Work(_own_weights, "rows", 2, 1 << 15),
+        "batch, stakes": Work(partial(_batch, 3, 2, 4, **chips), "rows", 2, 1 << 20),
         "batch, ranges": Work(_range_batch, "rows", 2, 1 << 14),
         "features": Work(partial(_features, "holdem", 2), "rows", 1, 1 << 17),
         "features, PLO4": Work(partial(_features, "plo4", 4), "rows", 1, 1 << 15),
         "range_equities": Work(_range_equities, "rows", 1, 1 << 13),
+        "showdown_values, river": Work(partial(_showdown, "Ks7h2d9cTc"), "rows", 1, 1 << 15),
+        "showdown_values, turn": Work(partial(_showdown, "Ks7h2d9c"), "rows", 1, 1 << 15),
+        "symbols": Work(partial(_symbols, "symbols", ["nouts", "nhandshi"]), "rows", 1, 1 << 18),
+        "formula": Work(partial(_symbols, "formula", "nouts + nhandshi"), "rows", 1, 1 << 18),
+        "equity_matrix": Work(lambda _: call("equity_matrix", "Ks7h2d9cTc")),
+        "next_card_equities": Work(
+            lambda _: call("next_card_equities", ["30%", "15%"], board="Ks7h2d9c", seed=1)
+        ),
     }
     for row in _read("wider.json")["hands"]:
         hands = partial(call, "hand_equities", row["ranges"], method="sample", **_table(row))
         works[f"hands, {row['name']}"] = Work(partial(_trials, hands), "trials per hand", 32, 10**6)
     return works
+
+
+def device_calls() -> dict[str, Work]:
+    """The array calls that have ``output``, with their arrays and results on the current GPU."""
+    works = {}
+    for name, work in array_calls().items():
+        case = work.of_size(work.least)
+        if isinstance(case, Call) and "output" in METHODS[case.method].arguments:
+            works[name] = replace(work, of_size=partial(_on_device, work))
+    return works
+
+
+def _on_device(work: Work, size: int) -> Case:
+    case = work.of_size(size)
+    assert isinstance(case, Call)
+    options = to_device(case.options) | {"output": "device"}
+    return call(case.method, *to_device(list(case.arguments)), **options)
 
 
 def _read(name: str) -> Any:
@@ -88,34 +120,53 @@ def _shuffled() -> Cards:
     return deals(1 << 16, 32)
 
 
-def _cards(rows: int, cards: int) -> Cards:
+def distinct_cards(rows: int, cards: int) -> Cards:
     """Rows of distinct cards. They repeat, because shuffling millions would take seconds."""
     return np.resize(_shuffled()[:, :cards], (rows, cards))
 
 
 def _evaluate(rows: int) -> Case:
-    cards = _cards(rows, 7)
+    cards = distinct_cards(rows, 7)
     return call("evaluate", cards[:, :2].copy(), cards[:, 2:].copy())
 
 
 def _batch(seats: int, hole: int, board: int, rows: int, /, **options: object) -> Case:
-    cards = _cards(rows, board + seats * hole)
+    cards = distinct_cards(rows, board + seats * hole)
     hands, boards = cards[:, board:].reshape(rows, seats, hole), cards[:, :board] if board else None
     game = "holdem" if hole == 2 else f"plo{hole}"
     return call("equity_batch", hands, boards, game=game, seed=1, **options)
 
 
+def _own_weights(rows: int) -> Case:
+    return _batch(1, 2, 3, rows, method="sample", trials=2000, against=[_weights(rows)])
+
+
+def _weights(rows: int) -> Any:
+    return np.random.default_rng(0).random((rows, 1326), np.float32)
+
+
+def _showdown(board: str, rows: int) -> Case:
+    return call("showdown_values", _weights(rows), board)
+
+
+def _symbols(method: str, asked: object, rows: int) -> Case:
+    cards = distinct_cards(rows, 6)
+    return call(method, cards[:, :2], cards[:, 2:], asked, seed=1)
+
+
 def _range_batch(rows: int) -> Case:
     tables = [["10%", "25%", "random"]] * rows
-    return call("equity_batch", tables, _cards(rows, 3), method="sample", trials=20_000, seed=1)
+    return call(
+        "equity_batch", tables, distinct_cards(rows, 3), method="sample", trials=20_000, seed=1
+    )
 
 
 def _features(game: str, hole: int, rows: int) -> Case:
-    cards = _cards(rows, hole + 4)
+    cards = distinct_cards(rows, hole + 4)
     names = ["strength", "ehs", "ehs2"]
     return call("features", cards[:, :hole], cards[:, hole:], game=game, names=names, seed=1)
 
 
 def _range_equities(rows: int) -> Case:
     weights = np.random.default_rng(0).uniform(size=(rows, 1326))
-    return call("range_equities", weights, _cards(rows, 5))
+    return call("range_equities", weights, distinct_cards(rows, 5))

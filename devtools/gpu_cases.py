@@ -43,9 +43,21 @@ def _known(game: Game, seats: int) -> list[Any]:
     return list(_deals(game, 1, seats * game.hole).reshape(seats, 1, game.hole))
 
 
-def call(method: str, /, *arguments: object, **options: object) -> Case:
+@dataclasses.dataclass(frozen=True)
+class Call:
     """A case that calls one method of the engine."""
-    return lambda engine: getattr(engine, method)(*arguments, **options)
+
+    method: str
+    arguments: tuple[object, ...]
+    options: dict[str, object]
+
+    def __call__(self, engine: Engine) -> object:
+        return getattr(engine, self.method)(*self.arguments, **self.options)
+
+
+def call(method: str, /, *arguments: object, **options: object) -> Call:
+    """A ``Call``, written as the method's own arguments."""
+    return Call(method, arguments, options)
 
 
 def _evolve(game: Game, engine: Engine) -> object:

@@ -172,7 +172,7 @@ char* runtime_malloc(size_t bytes) {
             fake_controls.refused++;
             return OUT_OF_MEMORY;
         }
-        memory[address = fenced_memory(bytes)] = {bytes, device};
+        memory[address = fenced_memory(bytes, !fake_controls.no_copies)] = {bytes, device};
         return 0;
     });
     return address;

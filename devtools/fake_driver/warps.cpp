@@ -157,14 +157,14 @@ Fault run_launch(const Launch& next) {
     return fault;
 }
 
-char* fenced_memory(size_t bytes) {
+char* fenced_memory(size_t bytes, bool dirty) {
     size_t room = whole_pages(bytes);
     void* pages = mmap(nullptr, room + getpagesize(), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) return nullptr;
     char* end = (char*)pages + room;
     mprotect(end, getpagesize(), PROT_NONE);
-    return (char*)memset(end - bytes, DIRT, bytes);
+    return (char*)memset(end - bytes, DIRT, dirty ? bytes : 0);
 }
 
 void free_fenced_memory(char* memory, size_t bytes) {

@@ -24,5 +24,5 @@ Fault run_launch(const Launch& launch);
 [[noreturn]] void fail_launch(int status, const char* what);
 
 // Dirty memory that ends at a page which cannot be touched.
-char* fenced_memory(size_t bytes);
+char* fenced_memory(size_t bytes, bool dirty = true);
 void free_fenced_memory(char* memory, size_t bytes);

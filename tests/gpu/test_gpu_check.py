@@ -12,6 +12,7 @@ from benchmarks.gpu_check import Check
 from benchmarks.gpu_works import GOALS, array_calls, workloads
 from devtools import ROOT
 from devtools.gpu_cases import CASES
+from gpu_equity_client.requests.base import METHODS, RowRequest
 
 FAKE = ("-m", "devtools.fake_driver")
 # Stands in for compute-sanitizer: it runs the command after its six options on the fake driver.
@@ -69,6 +70,21 @@ def test_timed_steps_report_every_row_and_skip_what_does_not_fit(tmp_path, step,
     assert 0 < first["cuda"]["busy"] <= 1 and first["cpu"]["per_second"] > 0
     assert first.get("goal") == GOALS.get(name) and first.get("goal_met") is None
     assert f"| {name} |" in done.stdout
+
+
+def test_every_call_that_takes_rows_is_timed():
+    timed = {work.of_size(work.least).method for work in array_calls().values()}
+    assert timed >= {name for name, kind in METHODS.items() if issubclass(kind, RowRequest)}
+
+
+@pytest.mark.slow
+def test_the_step_for_device_arrays(tmp_path):
+    done, report = gpu_check(tmp_path, *FAKE, options=("--steps", "tensors"))
+    rows = report["tensors"]["rows"]
+    assert all(row["ok"] or row["error"] == "it is not installed" for row in rows.values()), rows
+    assert rows["stream order"]["ok"] and rows["cupy"]["ok"]
+    for method in "evaluate", "batch, own weights", "features", "showdown_values, river":
+        assert f"| {method}, on the device |" in done.stdout
 
 
 def test_sanitizer_errors_fail_a_run_that_is_out_of_time(tmp_path, monkeypatch):
