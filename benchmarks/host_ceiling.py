@@ -15,7 +15,6 @@ batch's first row stands for its other rows, so that rows which leave the kernel
 from __future__ import annotations
 
 import sys
-import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import fields, replace
 from functools import partial
@@ -25,7 +24,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.gpu_works import distinct_cards
-from benchmarks.timing import print_header, print_row, processor
+from benchmarks.timing import print_header, print_row, processor, timed
 from devtools import fake_driver
 from devtools.device_arrays import to_device
 from gpu_equity import Engine, Limits
@@ -38,7 +37,8 @@ from gpu_equity_client.cards import format_cards
 TARGET = 1e7
 """Rows per second, for batches of cards."""
 
-_ROWS, _FEW_ROWS = 1 << 20, 32
+_ROWS = 1 << 20
+_FEW_ROWS = 512  # for batches whose rows leave the kernel
 _STREETS = {"pre-flop": 0, "flop": 3, "turn": 4, "river": 5}
 _WRITE_RESULTS = {"Convert", "Evaluate", "HandFeatures", "SampledFeatures", "ShowdownValues"}
 
@@ -123,7 +123,7 @@ def works() -> Iterator[Work]:
             yield Work(
                 f"{game}, {seats} hands, {street}, {way}", "equity_batch", arguments, _ROWS, True
             )
-    for game, others in product(("holdem", "plo4"), (1, 5)):
+    for game, others in product(("holdem", "plo4"), (1, 2, 5)):
         for (way, options), (street, board) in product(ways.items(), _STREETS.items()):
             if way == "sampled" or (others == 1 and board >= (3 if game == "holdem" else 5)):
                 arguments = partial(_batch, game, 1, board, against=["30%"] * others, **options)
@@ -157,35 +157,38 @@ class Ceiling:
         self._controls.dry = self._controls.no_copies = 1
         self._engine = Engine(backend, limits=Limits(max_exact_work=1e9))
 
-    def measure(self, work: Work) -> dict[str, Any]:
-        """Rates and bytes per row, with host arrays and with device arrays."""
+    def measure(self, work: Work) -> list[str]:
+        """The cells of its row in the table."""
         method, rehearsed = getattr(self._engine, work.method), self._rehearsed
         rehearsed.leaves_kernel = False
-        for rows in min(_FEW_ROWS, work.rows), work.rows:
+        for rows in _FEW_ROWS, work.rows:
             rehearsed.answers.clear()
             arguments, options = work.arguments(rows)
             result = method(*arguments, **options)
             assert not getattr(result, "errors", None)
             if rehearsed.leaves_kernel:
                 break
-        found = {"result": _bytes_of(result) / rows, "tables": rehearsed.leaves_kernel}
-        del result
-        figures = {"host": self._time(partial(method, *arguments, **options), rows)}
-        if not rehearsed.leaves_kernel:
-            arguments = [x if isinstance(x, list) else to_device(x) for x in arguments]
-            call = partial(method, *arguments, **to_device(options), output="device")
-            if not isinstance(arguments[0], list):
-                figures["device"] = self._time(call, rows)
-        return found | figures
+        result = _bytes_of(result)
+        rate, launches, copied = self._time(partial(method, *arguments, **options), rows)
+        cells = [f"{rate / 1e6:.3g}", f"{rows / launches:,.0f}", f"{copied:,.1f}"]
+        cells.append(f"{result / rows:,.0f}")
+        verdict = "" if not work.has_target else "met" if rate >= TARGET else "MISSED"
+        if rehearsed.leaves_kernel:
+            return [*cells, "", "", f"{verdict}: the host finishes these rows"]
+        if isinstance(arguments[0], list):
+            return [*cells, "", "", verdict]
+        call = partial(method, *to_device(arguments), **to_device(options), output="device")
+        rate, _, copied = self._time(call, rows)
+        return [*cells, f"{rate / 1e6:.3g}", f"{copied:,.1f}", verdict]
 
-    def _time(self, call: Callable[[], object], rows: int) -> tuple[float, float]:
-        """Rows per second of CPU time over all threads, at best of five, and bytes back per row."""
+    def _time(self, call: Callable[[], object], rows: int) -> tuple[float, int, float]:
+        """The best of five in rows per CPU second, the launches, and the bytes back per row."""
         seconds = []
         for _ in range(5):
-            self._controls.downloaded, start = 0, time.process_time()
-            call()
-            seconds.append(time.process_time() - start)
-        return rows / min(seconds), self._controls.downloaded / rows
+            self._controls.downloaded, before = 0, self._engine.stats().launches
+            seconds.append(timed(call)[0])
+        launches = self._engine.stats().launches - before
+        return rows / min(seconds), launches, self._controls.downloaded / rows
 
 
 def _bytes_of(result: Any) -> int:
@@ -198,20 +201,14 @@ def main(*words: str) -> None:
     """Print the table."""
     ceiling = Ceiling()
     print(f"A CEILING, NOT A GPU'S SPEED: no kernel ran. The host is one core of {processor()}.")
-    print("Rates are millions of rows per second of CPU time. Bytes are per row.\n")
-    columns = "Ceiling", "Bytes back", "Result bytes", "Ceiling, device arrays", "Bytes back"
-    print_header("Call", *columns, f"{TARGET / 1e6:g} million")
+    print(
+        "Rates are millions of rows per second of CPU time, over all threads. Bytes are per row.\n"
+    )
+    host = "Ceiling", "Rows per launch", "Bytes back", "Result bytes"
+    print_header("Call", *host, "Ceiling, device arrays", "Bytes back", f"{TARGET / 1e6:g} million")
     for work in works():
-        if not all(word in work.name for word in words):
-            continue
-        found = ceiling.measure(work)
-        host, device = (
-            [f"{found[x][0] / 1e6:.3g}", f"{found[x][1]:,.1f}"] if x in found else ["", ""]
-            for x in ("host", "device")
-        )
-        verdict = "" if not work.has_target else "met" if found["host"][0] >= TARGET else "MISSED"
-        verdict += " (separate tables)" * found["tables"]
-        print_row(work.name, *host, f"{found['result']:,.0f}", *device, verdict)
+        if all(word in work.name for word in words):
+            print_row(work.name, *ceiling.measure(work))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cache
 from math import prod
 from typing import Any, Protocol
 
@@ -38,7 +39,7 @@ _NEAR_BYTES = 1 << 16  # copying a gap of this size costs about as much as one m
 _SPAN_BYTES = 16 << 20
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class DeviceArray:
     """A strided view of GPU memory, which a launch accepts in place of a NumPy array.
 
@@ -75,9 +76,12 @@ class DeviceArray:
     @property
     def plain(self) -> bool:
         """Whether a kernel can use the memory as it is."""
-        packed = c_strides(self.shape, self.dtype.itemsize)
-        axes = zip(self.shape, self.strides, packed, strict=True)
-        return self.dtype.name == self.stored and all(n <= 1 or a == b for n, a, b in axes)
+        packed = self.dtype.itemsize
+        for length, stride in zip(self.shape[::-1], self.strides[::-1], strict=True):
+            if stride != packed and length > 1:
+                return False
+            packed *= length
+        return type_name(self.dtype) == self.stored
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -94,6 +98,10 @@ class DeviceArray:
         return np.asarray(self.placement.download(self), dtype)
 
     def __getitem__(self, key: Any) -> Any:
+        if type(key) is slice and key.step is None:  # the usual case, several times per launch
+            start, stop, _ = key.indices(self.shape[0])
+            shape = max(stop - start, 0), *self.shape[1:]
+            return self._at(self.address + start * self.strides[0], shape, self.strides)
         keys = key if isinstance(key, tuple) else (key,)
         if all(each is None or isinstance(each, slice | int) for each in keys):
             view = self._view(keys)
@@ -135,7 +143,9 @@ class DeviceArray:
                 address += chosen.start * stride
                 kept.append((len(chosen), chosen.step * stride))
         kept += axes
-        shape, strides = tuple(n for n, _ in kept), tuple(step for _, step in kept)
+        return self._at(address, tuple(n for n, _ in kept), tuple(step for _, step in kept))
+
+    def _at(self, address: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> DeviceArray:
         facts = self.stored, self.dtype, self.misfit
         return DeviceArray(self.placement, self.owner, address, shape, strides, *facts)
 
@@ -146,6 +156,12 @@ class DeviceArray:
         apart = (np.diff(offsets) > _NEAR_BYTES) | (np.diff(offsets // _SPAN_BYTES) > 0)
         runs = np.split(order, 1 + np.flatnonzero(apart)) if len(rows) else []
         return [(slice(int(rows[run[0]]), int(rows[run[-1]]) + 1), run) for run in runs]
+
+
+@cache
+def type_name(dtype: np.dtype[Any]) -> str:
+    """``dtype.name``, which NumPy takes microseconds to work out."""
+    return dtype.name
 
 
 def c_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:

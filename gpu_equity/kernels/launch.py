@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any, Protocol
 
@@ -36,12 +36,11 @@ def written(array: Any) -> Any:
     return array.view(Written)
 
 
-def flattened(values: tuple[Any, ...]) -> list[Any]:
-    """The integers, arrays and ``None`` in a kernel's arguments, in the order of their words."""
+def _flattened(values: tuple[Any, ...]) -> list[Any]:
     flat = []
     for value in values:
         if isinstance(value, tuple):
-            flat += flattened(value)
+            flat += _flattened(value)
         else:
             flat.append(value)
     return flat
@@ -67,6 +66,7 @@ class Launch:
     scratch: int = 0
     """Bytes of large memory for each team."""
     first: int = 0
+    _words: list[Any] | None = field(default=None, init=False, repr=False, compare=False)
 
     @classmethod
     def of(
@@ -100,14 +100,21 @@ class Launch:
         return self.shape if self.summed else (self.units, *self.shape)
 
     @property
+    def words(self) -> list[Any]:
+        """The integers, arrays and ``None`` in its arguments, in the kernel's order."""
+        if self._words is None:
+            self._words = _flattened(self.arguments)
+        return self._words
+
+    @property
     def written(self) -> list[NDArray[Any]]:
         """The arrays on the host that it fills."""
-        return [each for each in flattened(self.arguments) if isinstance(each, Written)]
+        return [each for each in self.words if isinstance(each, Written)]
 
     @property
     def device_arrays(self) -> list[DeviceArray]:
         """The arguments that are on a GPU, where the launch must then run."""
-        return [each for each in flattened(self.arguments) if type(each) is DeviceArray]
+        return [each for each in self.words if type(each) is DeviceArray]
 
     def slice_units(self, cost: float) -> int:
         """The units per slice, for even slices of about this cost at most.

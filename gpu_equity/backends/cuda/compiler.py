@@ -72,6 +72,9 @@ class Compiler:
         """The launch's kernel, compiled if need be, and its occupancy."""
         self._gpu.refuse_if_forked()
         entry, shared = (launch.kernel, launch.game.hole), aligned(launch.shared)
+        known = self._layouts.get((entry, shared))
+        if known and known.done() and not known.exception():
+            return known.result()
         query = partial(self._occupancy, result_of(self._kernel(*entry)), shared)
         layout: Layout = result_of(self._once(self._layouts, (entry, shared), query))
         return layout

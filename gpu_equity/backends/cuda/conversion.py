@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gpu_equity.backends.cuda.parcel import as_bytes
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.specs.convert import Convert, Stored, Wanted
-from gpu_equity_client.device import DeviceArray
+from gpu_equity_client.device import DeviceArray, type_name
 
 _BYTE = np.dtype(np.uint8)
 _STORED = {"i": Stored.SIGNED_ITEMS, "f": Stored.FLOAT_ITEMS}
@@ -31,7 +31,8 @@ def converting(array: DeviceArray, target: Any) -> Launch:
     else:
         held = np.dtype(array.stored)
         stored, itemsize = _STORED.get(held.kind, Stored.UNSIGNED_ITEMS), held.itemsize
-    wanted = Wanted.SAME_BITS if array.dtype.name == array.stored else _WANTED[array.dtype.name]
+    name = type_name(array.dtype)
+    wanted = Wanted.SAME_BITS if name == array.stored else _WANTED[name]
     _, height, width = (1, 1, *array.shape)[-3:]
     row_stride, height_stride, width_stride = (x % 2**64 for x in (0, 0, *array.strides)[-3:])
     source: Any = replace(array, shape=(1,), strides=(1,), stored="uint8", dtype=_BYTE)

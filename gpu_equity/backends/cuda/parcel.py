@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.kernels.launch import Launch, Output, Written, flattened
+from gpu_equity.kernels.launch import Launch, Output, Written
 from gpu_equity.kernels.layout import Resident, lookup_tables
 from gpu_equity.kernels.specs.grid import Grid, GridCall
 from gpu_equity_client.device import DeviceArray
@@ -43,15 +43,14 @@ class Parcel:
         for end, launch in zip(ends, launches, strict=True):
             self._calls.append((end, 8 * len(words)))
             output_words.append(len(words) + 1)
-            header = lookup_tables(launch.game), None, launch.first
-            for value in flattened((header, launch.arguments)):
-                if isinstance(value, (Resident, DeviceArray)):
+            for value in lookup_tables(launch.game), None, launch.first, *launch.words:
+                if value is None or isinstance(value, int):
+                    words.append(value or 0)
+                elif isinstance(value, (Resident, DeviceArray)):
                     words.append(address_of(value))
-                elif isinstance(value, np.ndarray):
+                else:
                     (filled if isinstance(value, Written) else carried)[len(words)] = value
                     words.append(0)
-                else:
-                    words.append(value or 0)
 
         at = aligned(8 * len(words))
         self._arrays = []
@@ -107,4 +106,4 @@ def aligned(size: int) -> int:
 
 def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     """An array's memory, in C order."""
-    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return np.ascontiguousarray(array).ravel().view(np.uint8)
