@@ -201,9 +201,7 @@ def main(*words: str) -> None:
     """Print the table."""
     ceiling = Ceiling()
     print(f"A CEILING, NOT A GPU'S SPEED: no kernel ran. The host is one core of {processor()}.")
-    print(
-        "Rates are millions of rows per second of CPU time, over all threads. Bytes are per row.\n"
-    )
+    print("Rates are millions of rows per CPU second, over all threads. Bytes are per row.\n")
     host = "Ceiling", "Rows per launch", "Bytes back", "Result bytes"
     print_header("Call", *host, "Ceiling, device arrays", "Bytes back", f"{TARGET / 1e6:g} million")
     for work in works():

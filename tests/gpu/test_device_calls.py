@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from devtools.device_arrays import to_device, to_host
-from gpu_equity import Engine
+from gpu_equity import Engine, Limits
+from gpu_equity.backends.cuda import open_cuda
 from gpu_equity_client.cards import combos
 from gpu_equity_client.errors import CardError, InvalidInputError
 from tests.gpu.test_device_arrays import assert_same, deals, little_crosses
@@ -75,6 +76,23 @@ def test_batches_stay_on_the_device(driver):
 
         with pytest.raises(InvalidInputError, match="present must hold only True and False"):
             check(engine, *batch(300, 3, 5), present=stakes)
+
+
+def test_a_launch_of_costly_rows_fills_the_gpu(driver):
+    driver.controls.multiprocessors = 43  # a wave of about 1,024 warps
+    backend = open_cuda(None, Limits().device_memory)
+    method, hands, _ = batch(2048, 6, 0, hole=4)
+    run = backend.devices[0].run
+
+    def surveys_only(launches):
+        driver.controls.dry = launches[0].kernel == "Batch"
+        return run(launches)
+
+    backend.devices[0].run = surveys_only
+    with Engine(backend) as engine, backend.devices[0].tracing() as trace:
+        getattr(engine, method)(hands, game="plo4", method="exact")
+    solved = [each for each in trace if each.layout.kernel.name == "Batch_4"]
+    assert [each.units for each in solved] == [1024, 1024], solved
 
 
 def test_half_precision_weights_and_bad_rows(driver):

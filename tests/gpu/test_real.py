@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from devtools.device_arrays import to_device, to_host
 from devtools.gpu_cases import CASES, call, fingerprint
 from gpu_equity import DeadlineError, Engine, Limits
 from gpu_equity.backends.cuda import open_cuda
@@ -42,6 +43,14 @@ def test_concurrent_calls_on_both_streams_and_the_cpu_have_the_cpus_bits(engine)
     with Engine("cuda") as mixed, ThreadPoolExecutor(8) as pool:
         found = list(pool.map(lambda case: fingerprint(case(mixed)), cases))
     assert found == [fingerprint(case(engine)) for case in cases]
+
+
+@pytest.mark.parametrize("name", ["plo4_hilo: evaluate", "holdem: batch", "plo4: features"])
+def test_device_arrays_have_the_cpus_bits(gpu, engine, name):
+    case = CASES[name]
+    arguments = to_device([each.astype("int64") for each in case.arguments])
+    found = getattr(gpu, case.method)(*arguments, **case.options, output="device")
+    assert fingerprint(to_host(found)) == fingerprint(case(engine))
 
 
 def test_a_deadline_ends_a_long_call_and_closing_frees_the_memory():

@@ -76,7 +76,7 @@ def export(value: Any, stream: int) -> Exported | None:
             capsule = value.__dlpack__(stream=stream, max_version=_VERSION)
         except TypeError:  # a producer from before DLPack 1.0
             capsule = value.__dlpack__(stream=stream)
-    except BufferError:
+    except (BufferError, RuntimeError, TypeError, ValueError):
         return None
     name = _name_of(capsule)
     header = _VERSIONED_HEADER_BYTES if name == b"dltensor_versioned" else 0
