@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
 from gpu_equity.engine.engine import Engine
 from gpu_equity.engine.rows.same_shape import DEFAULT_TRIALS
 from gpu_equity.games import get_game
+from gpu_equity.jobs.batch_part import BatchPart
 from gpu_equity.jobs.input.batch_file import BatchFile
-from gpu_equity.jobs.input.situations import Situation
+from gpu_equity.jobs.input.cells import counted, items_of
 from gpu_equity.jobs.manifest import recorded
-from gpu_equity.jobs.parts import Api, Computed, part_rows_for, steps
+from gpu_equity.jobs.parts import part_rows_for
 from gpu_equity.jobs.runner import BadRow, Executor, Job, JobProgress, Summary, run_job
 from gpu_equity.ranges import SYNTAXES
 from gpu_equity_client.errors import InvalidInputError
@@ -28,22 +28,6 @@ from gpu_equity_client.results import EquityWarning
 PART_ROWS = 16_384
 _PART_CHARACTERS = 1 << 25
 """A part also ends once its texts are this long. Stored jobs depend on this number."""
-
-_SHARES = ("equity", "stderr", "win", "tie")
-SCHEMA = pa.schema(
-    [
-        ("row", pa.int64()),
-        ("line", pa.int64()),
-        ("id", pa.string()),
-        ("game", pa.string()),
-        ("ranges", pa.list_(pa.string())),
-        ("board", pa.string()),
-        ("dead", pa.string()),
-        *((name, pa.list_(pa.float64())) for name in _SHARES),
-        ("exact", pa.bool_()),
-        ("error", pa.string()),
-    ]
-)
 
 
 def run_batch(
@@ -97,15 +81,16 @@ def run_batch(
 
     def parts(seed: int, part_rows: int) -> Iterator[BatchPart]:
         first = last_line = reported = 0
-        for rows in _split_into_parts(file.rows(), part_rows):
+        for rows in _split_into_parts(file.tables(), part_rows):
             file.check_unchanged()
             for each in file.warnings.found[reported:]:
                 reported += 1
                 if warning:
                     warning(each)
-            share = (rows[-1].line - last_line) / file.lines
+            line = rows["line"][-1].as_py()
+            share = (line - last_line) / file.lines
             yield BatchPart(first, rows, share, dict(options, ordering=ordering, seed=seed))
-            first, last_line = first + len(rows), rows[-1].line
+            first, last_line = first + len(rows), line
         if not first:
             raise InvalidInputError(f"{source} has no rows")
 
@@ -130,85 +115,38 @@ def _check(options: dict[str, Any], ordering: str | None) -> None:
             engine.expand("1%", game=options["game"], ordering=ordering)
 
 
-def _split_into_parts(rows: Iterator[Situation], most: int) -> Iterator[list[Situation]]:
-    part, length = [], 0
-    for row in rows:
-        part.append(row)
-        length += sum(map(len, row.ranges)) + len(row.board) + len(row.dead) + len(row.id or "")
-        if len(part) == most or length >= _PART_CHARACTERS:
-            yield part
-            part, length = [], 0
-    if part:
-        yield part
+def _split_into_parts(tables: Iterator[pa.Table], most: int) -> Iterator[pa.RecordBatch]:
+    waiting: list[pa.Table] = []
+    rows = size = 0
+    for table in chain(tables, [None]):
+        if table is not None:
+            waiting.append(table)
+            rows, size = rows + len(table), size + table.nbytes
+        while rows >= most or size >= _PART_CHARACTERS or (table is None and rows):
+            joined = pa.concat_tables(waiting)
+            end = _part_end(joined[:most])
+            if end is None and rows < most and table is not None:
+                size = 0  # bytes outnumber characters, so look again after as many more
+                break
+            part, waiting = joined[: end or most], [joined[end or most :]]
+            # Copied, so that a worker is not sent the buffers of other parts.
+            yield pa.record_batch([pa.concat_arrays(x.chunks) for x in part.columns], part.schema)
+            rows, size = len(waiting[0]), waiting[0].nbytes
 
 
-@dataclass
-class BatchPart:
-    """Consecutive rows of the file. A row's number selects its random streams."""
-
-    first: int
-    situations: list[Situation]
-    share: float
-    options: dict[str, Any]
-
-    @property
-    def rows(self) -> int:
-        return len(self.situations)
-
-    def compute(self, api: Api, tick: Callable[[int], None] | None = None) -> Computed:
-        rows = self.situations
-        columns: dict[str, list[Any]] = {name: [None] * len(rows) for name in SCHEMA.names}
-        columns["row"] = list(range(self.first, self.first + len(rows)))
-        for name in ("line", "id", "ranges", "board", "dead", "error"):
-            columns[name] = [getattr(row, name) for row in rows]
-        warnings: dict[EquityWarning, None] = {}
-        done = 0
-        for group in self._groups():
-            for step in steps(len(group)):
-                for indices in _calls(api, group[step]):
-                    warnings |= dict.fromkeys(self._solve(api, indices, columns))
-                    done += len(indices)
-                    if tick:
-                        tick(done)
-        return pa.table(columns, SCHEMA), list(warnings)
-
-    def _groups(self) -> list[NDArray[np.int64]]:
-        """The indices of the readable rows, in groups that can share a call."""
-        groups = defaultdict(list)
-        for at, row in enumerate(self.situations):
-            if row.error is None:
-                groups[row.game, len(row.ranges), row.syntax].append(at)
-        return [np.array(indices, np.int64) for indices in groups.values()]
-
-    def _solve(
-        self, api: Api, indices: NDArray[np.int64], columns: dict[str, list[Any]]
-    ) -> list[EquityWarning]:
-        rows, options = [self.situations[at] for at in indices.tolist()], dict(self.options)
-        numbers = self.first + indices
-        options["first_row"] = numbers if isinstance(api, Engine) else int(numbers[0])
-        if syntax := [name.lower() for name in rows[0].syntax]:
-            options["syntax"] = syntax if len(syntax) > 1 else syntax[0]
-        try:
-            options["game"] = get_game(rows[0].game or options["game"]).name
-            boards, dead = [row.board for row in rows], [row.dead for row in rows]
-            found = api.equity_batch([row.ranges for row in rows], boards, dead=dead, **options)
-        except InvalidInputError as error:  # in what these rows share: the game, seats or syntax
-            for at in indices.tolist():
-                columns["error"][at] = str(error)
-            return []
-        answers = {name: getattr(found, name).tolist() for name in (*_SHARES, "exact")}
-        for index, at in enumerate(indices.tolist()):
-            columns["game"][at] = options["game"]
-            if index in found.errors:
-                columns["error"][at] = str(found.errors[index])
-            else:
-                for name, values in answers.items():
-                    columns[name][at] = values[index]
-        return found.warnings
-
-
-def _calls(api: Api, indices: NDArray[np.int64]) -> list[NDArray[np.int64]]:
-    """Split rows into calls. An engine takes any row numbers; a server, only consecutive ones."""
-    if isinstance(api, Engine):
-        return [indices]
-    return np.split(indices, 1 + np.flatnonzero(np.diff(indices) > 1))
+def _part_end(rows: pa.Table) -> int | None:
+    """The number of rows after which their texts are too long for one part, if they ever are."""
+    if rows.nbytes < _PART_CHARACTERS:
+        return None
+    cells, offsets = items_of(rows["ranges"].combine_chunks())
+    ids, boards, dead, seats = (
+        pc.utf8_length(texts).fill_null(0).to_numpy().astype(np.int64)
+        for texts in (rows["id"], rows["board"], rows["dead"], cells)
+    )
+    texts = np.diff(np.append(0, np.cumsum(seats))[offsets]) + boards + dead
+    # In stored jobs, a row with an absent seat was a bad row and only its id counted. Such rows
+    # have a larger allowance of their own, so that those jobs' parts end where they did.
+    absent = counted(seats == 0, offsets) > 0
+    full = np.cumsum(ids + texts * ~absent) >= _PART_CHARACTERS
+    full |= np.cumsum(texts * absent) >= 8 * _PART_CHARACTERS
+    return int(full.argmax()) + 1 if full.any() else None

@@ -16,6 +16,7 @@ from gpu_equity.jobs.manifest import MANIFEST, Manifest, read_manifest
 from gpu_equity_client.errors import InvalidInputError
 
 _UNFINISHED = ".gpu-equity-unfinished"
+_DISTINCT = ("row", "line", "id")  # columns that a dictionary makes larger, and slower to write
 
 
 class Store:
@@ -69,8 +70,13 @@ class Store:
 
     def write_part(self, number: int, data: pa.Table) -> None:
         """Write or replace a part."""
+        repeating = [
+            f"{field.name}.list.element" if pa.types.is_nested(field.type) else field.name
+            for field in data.schema
+            if field.name not in _DISTINCT
+        ]
         with self._atomically(self._part(number)) as file:
-            pq.write_table(data, file, compression="zstd")
+            pq.write_table(data, file, compression="zstd", use_dictionary=repeating)
 
     def read_part(self, number: int, rows: int, columns: list[str]) -> pa.Table | None:
         """Read those of ``columns`` that a part has. ``None`` if it is missing or damaged."""

@@ -17,11 +17,11 @@ from gpu_equity.engine.deal.table import Combos
 from gpu_equity.engine.engine import Engine
 from gpu_equity.engine.rows.sampled_features import DEFAULT_RUNOUTS
 from gpu_equity.games import Game, get_game
+from gpu_equity.jobs.card_texts import spell
 from gpu_equity.jobs.classes import classes_of
 from gpu_equity.jobs.manifest import recorded
 from gpu_equity.jobs.parts import Api, Computed, part_rows_for, steps
 from gpu_equity.jobs.runner import Executor, Job, JobProgress, Summary, run_job
-from gpu_equity_client.cards import card_name
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import as_integer
 from gpu_equity_client.results import FEATURES
@@ -30,7 +30,6 @@ STREETS = {"preflop": 0, "flop": 3, "turn": 4, "river": 5}
 PART_ROWS, OMAHA_PART_ROWS = 65_536, 16_384
 
 _SHARED_SWEEP_ROWS = 8192  # the fewest per call, as a board split over two calls is swept twice
-_NAMES = np.array([list(card_name(card).encode()) for card in range(52)], np.uint8)
 
 
 def run_table(
@@ -162,9 +161,7 @@ class TablePart:
 
 
 def _texts(cards: Cards) -> pa.Array:
-    offsets = np.arange(len(cards) + 1, dtype=np.int32) * (2 * cards.shape[1])
-    buffers = pa.py_buffer(offsets), pa.py_buffer(_NAMES[cards].tobytes())
-    return pa.StringArray.from_buffers(len(cards), *buffers)
+    return spell(cards, np.arange(len(cards) + 1) * cards.shape[1])
 
 
 def _lists(cards: Cards) -> pa.Array:
@@ -172,7 +169,7 @@ def _lists(cards: Cards) -> pa.Array:
     return pa.ListArray.from_arrays(np.arange(len(cards) + 1) * cards.shape[1], cards.ravel())
 
 
-def _figures(blocks: list[NDArray[np.float64]]) -> pa.Array:
+def _figures(blocks: list[NDArray[np.floating[Any]]]) -> pa.Array:
     values = np.concatenate(blocks)
     if values.ndim == 1:
         return pa.array(values)

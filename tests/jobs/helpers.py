@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pyarrow.parquet as pq
 
+from gpu_equity.jobs.input.situations import Situation
 from gpu_equity_client.cards import format_cards
 from tests.brute import random_rows
 
@@ -24,6 +25,14 @@ def write_situations(path, count):
 
 def read_rows(folder):
     return pq.read_table(folder).to_pylist()
+
+
+def situations(file):
+    rows = [row for table in file.tables() for row in table.to_pylist()]
+    return [
+        Situation(**row | {"ranges": tuple(row["ranges"]), "syntax": tuple(row["syntax"].split())})
+        for row in rows
+    ]
 
 
 def files_of(folder):

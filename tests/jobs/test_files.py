@@ -15,7 +15,7 @@ from gpu_equity.jobs import run_batch
 from gpu_equity.jobs.input.batch_file import BatchFile
 from gpu_equity.text import HEAD_BYTES
 from tests.brute import equities
-from tests.jobs.helpers import read_rows
+from tests.jobs.helpers import read_rows, situations
 
 HEADER = ["id", "range1", "range2", "range3", "board"]
 ROWS = [
@@ -83,7 +83,7 @@ def save(tmp_path):
 @pytest.mark.parametrize("way", SAVED)
 def test_ways_of_saving(save, way):
     source = BatchFile(save(SAVED[way]))
-    assert [(r.id, r.ranges, r.board, r.error) for r in source.rows()] == EXPECTED
+    assert [(r.id, r.ranges, r.board, r.error) for r in situations(source)] == EXPECTED
     assert source.warnings.found == []
 
 
@@ -92,13 +92,13 @@ FILLER = "id,range1,range2\n" + "x,AA,KK\n" * (HEAD_BYTES // 4)
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-32"])
 def test_the_first_accent_may_come_late_in_a_file(save, encoding):
-    *_, last = BatchFile(save((FILLER + "José,AA,KK\n").encode(encoding))).rows()
+    *_, last = situations(BatchFile(save((FILLER + "José,AA,KK\n").encode(encoding))))
     assert (last.id, last.error) == ("José", None)
 
 
 def test_a_row_in_another_encoding_is_a_bad_row(save):
     content = ("\ufeff" + FILLER).encode() + "José,AA,KK\nz,AA,KK\n".encode("cp1252")
-    *_, bad, last = BatchFile(save(content)).rows()
+    *_, bad, last = situations(BatchFile(save(content)))
     assert "save the file as UTF-8" in bad.error
     assert (last.id, last.error) == ("z", None)
 
@@ -134,7 +134,7 @@ def test_rows_get_the_engines_answers(api, engine, save, tmp_path):
                 ("AsKs,AsQd,,", "duplicate card As"),
                 ("AA,K§,,", "position 1"),
                 ("AA,,,", "at least 2 seats"),
-                (",KK,,", "the range is empty"),
+                (",KK,,", "at least 2 seats, not 1"),
                 ("AA,KK,2c3c4c5c6c7c,", "at most 5"),
                 ("AA,KK,,stud", "unknown game"),
                 ("AA,QQ,KK,2c3c4c,holdem", "put quotes"),
@@ -168,7 +168,7 @@ def test_a_bad_row_is_reported_with_its_line(engine, save, tmp_path, header, goo
 
 
 def test_a_cell_may_span_lines(save):
-    rows = list(BatchFile(save('range1,range2\n"AA,\nKK",QQ\nJJ,TT\n')).rows())
+    rows = list(situations(BatchFile(save('range1,range2\n"AA,\nKK",QQ\nJJ,TT\n'))))
     assert [(row.line, row.ranges) for row in rows] == [(2, ("AA,\nKK", "QQ")), (4, ("JJ", "TT"))]
 
 
@@ -208,7 +208,7 @@ def test_a_mangled_file_gives_rows_or_our_error(save):
             at = rng.randrange(len(data))
             data[at : at + rng.randint(0, 2)] = bytes([rng.choice(b'\0\r\n",;{}[]\\\xff\xfe 1')])
         try:
-            outcomes |= {row.error is None for row in BatchFile(save(bytes(data))).rows()}
+            outcomes |= {row.error is None for row in situations(BatchFile(save(bytes(data))))}
         except InvalidInputError:
             outcomes.add("refused")
     assert outcomes == {True, False, "refused"}

@@ -25,7 +25,7 @@ from gpu_equity_client.requests.rows import EquityBatchRequest
 RangeCell = tuple[int, str]
 """A seat, and its range string."""
 
-_ANY_HAND = ("random", "any")
+ANY_HAND = ("random", "any")
 _NO_TEXT = -1
 
 
@@ -112,7 +112,7 @@ def _read_hands(batch: BatchInput, texts: Sequence[Sequence[str]], seats: int) -
     count, card_seats, size = hands.shape
     choices, unknown = np.full((count, card_seats), _NO_TEXT, np.int32), "??" * size
     for rows in chunks(count, TEXT_CHUNK // card_seats):
-        cells = [unknown if text in _ANY_HAND else text for row in texts[rows] for text in row]
+        cells = [unknown if text in ANY_HAND else text for row in texts[rows] for text in row]
         cards, counts = parse_plain_cards(cells, size, repeats=True)
         into, others = hands[rows].reshape(-1, size), np.flatnonzero(counts != size)
         if cards.shape[1] == size:

@@ -1,26 +1,30 @@
-"""A batch's input file: its fingerprint, its format, and its rows, one at a time."""
+"""A batch's input file: its fingerprint, its format, and its rows, a block at a time."""
 
 from __future__ import annotations
 
 import gzip
 import hashlib
-import json
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
+from gpu_equity.jobs.input.blocks import read_block, tables_of
 from gpu_equity.jobs.input.csv_rows import read_csv
-from gpu_equity.jobs.input.lines import TOO_LONG, Lines
-from gpu_equity.jobs.input.situations import Columns, Situation, columns_of
+from gpu_equity.jobs.input.json_rows import read_json_lines
+from gpu_equity.jobs.input.lines import Lines
+from gpu_equity.jobs.input.situations import Columns, Situation
 from gpu_equity.jobs.input.warnings import FileWarnings
 from gpu_equity_client.errors import InvalidInputError
 
 _BLOCK = 1 << 20
 _PARQUET_ROWS = 4096
+_FEW_ROWS = 16  # under one row in this many, rows are converted singly instead of by column
 _PARQUET, _GZIP = b"PAR1", b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -52,10 +56,10 @@ class BatchFile:
         if self._stat() != self._stamp:
             raise InvalidInputError(f"{self.path} changed while the job was reading it")
 
-    def rows(self) -> Iterator[Situation]:
-        """Every row, good or bad. A problem with the file as a whole raises an error."""
+    def tables(self) -> Iterator[pa.Table]:
+        """Every row, good or bad, as ``SITUATIONS``. A problem with the whole file is raised."""
         try:
-            yield from self._parquet() if self._head == _PARQUET else self._text()
+            yield from self._parquet() if self._head == _PARQUET else tables_of(self._text())
         except InvalidInputError as error:
             raise InvalidInputError(f"{self.path}: {error}") from None
         except (pa.ArrowException, OSError, EOFError, zlib.error, UnicodeError) as error:
@@ -70,7 +74,7 @@ class BatchFile:
         file: IO[bytes] = opener(self.path, "rb")
         return file
 
-    def _text(self) -> Iterator[Situation]:
+    def _text(self) -> Iterator[Situation | pa.Table]:
         with self._open() as file:
             blocks = iter(lambda: file.read(_BLOCK), b"")
             self.lines = sum(max(each.count(b"\n"), each.count(b"\r")) for each in blocks) or 1
@@ -84,45 +88,35 @@ class BatchFile:
             if start == "{" or (start.startswith("[") and start[1:].lstrip()[:1] in ("", "{")):
                 raise InvalidInputError("this is one JSON document; write one object on each line")
             if start.startswith("{") or {"jsonl", "ndjson"} & {*suffixes}:
-                yield from self._json_lines(lines)
+                yield from read_json_lines(lines, self.warnings)
             else:
                 yield from read_csv(lines, self.warnings)
 
-    def _json_lines(self, lines: Lines) -> Iterator[Situation]:
-        for number, text in lines:
-            if text is not None and (not text.strip() or text.lstrip().startswith(("#", "//"))):
-                continue
-            row = TOO_LONG if text is None else _json_object(text)
-            if isinstance(row, str):
-                yield Situation(number, error=row)
-                continue
-            columns = columns_of(tuple(name for name, _ in row))
-            if columns.ignored:
-                self.warnings.ignore(columns.ignored)
-            yield columns.read(number, [value for _, value in row])
-
-    def _parquet(self) -> Iterator[Situation]:
+    def _parquet(self) -> Iterator[pa.Table]:
         # Unless it is told otherwise, Arrow reads ahead by whole row groups, however large.
         with pq.ParquetFile(self.path, buffer_size=_BLOCK, pre_buffer=False) as file:
             every = Columns(file.schema_arrow.names)
             every.check()
             self.warnings.ignore(every.ignored)
-            self.lines, columns, number = file.metadata.num_rows or 1, Columns(every.used), 0
+            self.lines, columns, number = file.metadata.num_rows or 1, Columns(every.used), 1
             for batch in file.iter_batches(_PARQUET_ROWS, columns=every.used, use_threads=False):
-                for values in zip(*(_values(batch[name]) for name in every.used), strict=True):
-                    number += 1
-                    yield columns.read(number, values)
+                yield _parquet_block(columns, [batch[name] for name in every.used], number)
+                number += len(batch)
 
 
-def _json_object(text: str) -> tuple[tuple[str, Any], ...] | str:
-    """A line's (name, value) pairs, including repeated names, or else an error message."""
-    try:
-        row = json.loads(text, object_pairs_hook=tuple)
-    except json.JSONDecodeError as error:
-        return f"the line is not JSON: {error.msg.removesuffix(' at')} at column {error.pos + 1}"
-    except (ValueError, RecursionError):
-        return "the line holds too long a number, or too deep a list"
-    return row if isinstance(row, tuple) else "the line must hold a JSON object"
+def _parquet_block(columns: Columns, arrays: list[pa.Array], first: int) -> pa.Table:
+    count = len(arrays[0])
+
+    def read_rows(places: NDArray[np.intp]) -> Iterator[Situation]:
+        if len(places) * _FEW_ROWS < count:
+            rows = ([_values(array.slice(at, 1))[0] for array in arrays] for at in places.tolist())
+        else:
+            values = list(map(_values, arrays))
+            rows = ([column[at] for column in values] for at in places.tolist())
+        return map(columns.read, (first + places).tolist(), rows)
+
+    lines = np.arange(first, first + count)
+    return read_block(columns, dict(enumerate(arrays)), lines, np.ones(count, bool), read_rows)
 
 
 def _values(column: pa.Array) -> list[Any]:

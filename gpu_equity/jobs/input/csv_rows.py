@@ -5,11 +5,18 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from gpu_equity.jobs.input.lines import LONGEST_LINE, TOO_LONG, Line, Lines
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from gpu_equity.jobs.card_texts import flags
+from gpu_equity.jobs.input.blocks import read_block
+from gpu_equity.jobs.input.lines import LONGEST_LINE, TOO_LONG, Line, Lines, TextBlock
 from gpu_equity.jobs.input.situations import NO_SEATS, Columns, Situation
 from gpu_equity.jobs.input.warnings import FileWarnings
 from gpu_equity_client.errors import InvalidInputError
@@ -18,6 +25,7 @@ _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # a sheet of one column may leave its commas unquoted
 _LOOK_AHEAD = 50
 _LONGEST_HEADER = 1 << 16
+_MOST_COLUMNS = 256  # of a sheet that is read by column
 _MAX_CELL_LINES = 1 << 16
 _TRAILING_SHARE = 0.8  # a trailing separator is accepted if this share of the first rows has one
 _COMMENT = re.compile(r"#(?![A-Z/0]+[?!]$|N/A$)")  # but not a spreadsheet's failed formula
@@ -29,8 +37,8 @@ class _Record(NamedTuple):
     error: str | None = None
 
 
-def read_csv(lines: Lines, warnings: FileWarnings) -> Iterator[Situation]:
-    """The non-empty rows below the header."""
+def read_csv(lines: Lines, warnings: FileWarnings) -> Iterator[Situation | pa.Table]:
+    """The non-empty rows below the header, singly or in tables."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     columns, separator = _header(lines)
     columns.check()
@@ -38,24 +46,77 @@ def read_csv(lines: Lines, warnings: FileWarnings) -> Iterator[Situation]:
     names = list(columns.names)
     records = (each for each in _records(lines, separator) if _holds_a_row(each, names))
     first = list(islice(records, _LOOK_AHEAD))
-    widest = max(len(names), _usual_width(first))
-    if widest > len(names):
+    sheet = _Sheet(columns, separator, max(len(names), _usual_width(first)))
+    if sheet.widest > len(names):
         warnings.drop_last_cells(separator)
-    unnamed = [index for index in range(1, widest) if not "".join(names[index:]).strip()]
+    yield from sheet.rows(first)
+    for record in _records(lines, separator):
+        yield from sheet.rows([record])
+        if block := lines.block():
+            yield from sheet.block(block, lines)
 
-    for line, cells, error in chain(first, records):
-        overflows = len(cells) > widest or any(
-            cell.strip() for cell in cells[min(unnamed, default=widest) :]
-        )
-        if overflows and not error:
-            error = (
-                f"the row has more cells than the header; "
-                f"put quotes around a range that contains {separator!r}"
+
+class _Sheet:
+    """The layout of the rows: their columns, their separator and the most cells they may have."""
+
+    def __init__(self, columns: Columns, separator: str, widest: int) -> None:
+        self._columns, self._separator, self.widest = columns, separator, widest
+        self._names = list(columns.names)
+        self._named = max(at + 1 for at, name in enumerate(self._names) if name.strip())
+
+    def rows(self, records: Iterable[_Record]) -> Iterator[Situation]:
+        """Read records one at a time, and skip those that are not data."""
+        for line, cells, error in (each for each in records if _holds_a_row(each, self._names)):
+            overflows = len(cells) > self.widest or any(x.strip() for x in cells[self._named :])
+            if overflows and not error:
+                error = (
+                    f"the row has more cells than the header; "
+                    f"put quotes around a range that contains {self._separator!r}"
+                )
+            if error:
+                yield Situation(line, error=error)
+            else:
+                yield self._columns.read(line, cells + [""] * (len(self._names) - len(cells)))
+
+    def block(self, block: TextBlock, lines: Lines) -> Iterator[pa.Table]:
+        """Read lines together, up to the first open quote. The rest are put back."""
+        separator, chosen = self._separator, np.zeros(len(block), bool)
+        if self.widest <= _MOST_COLUMNS:
+            gap = f"\\x{ord(separator):02x}"
+            cell = rf'(?:[^{gap}"\x00-\x1f]*|"[^"\x00-\x1f]*")'
+            chosen = block.matching(
+                gap.join([cell] * self._named + [""] * (self.widest - self._named))
             )
-        if error:
-            yield Situation(line, error=error)
-        else:
-            yield columns.read(line, cells + [""] * (len(names) - len(cells)))
+        others, end = np.flatnonzero(~chosen), len(block)
+        for at, line in zip(others.tolist(), block.lines(others), strict=True):
+            if (line.text or "").count('"') % 2:
+                chosen[at:], end = False, at
+                lines.put_back(block.lines(range(at, len(block))))
+                break
+
+        def read_rows(places: Iterable[int]) -> Iterator[Situation]:
+            found = block.lines(places)
+            return self.rows(_Record(line, _cells(text or "", separator)) for line, text in found)
+
+        arrays = self._arrays(block.joined(chosen)) if chosen.any() else {}
+        if arrays:
+            at = min(arrays)  # a repeated header has this column's name in it
+            first = pc.ascii_ltrim(arrays[at], " ")
+            if not (data := flags(pc.not_equal(first, self._names[at].lstrip(" ")))).all():
+                chosen[chosen.copy()] = data
+                arrays = {at: array.filter(data) for at, array in arrays.items()}
+        yield read_block(self._columns, arrays, block.numbers[:end], chosen[:end], read_rows)
+
+    def _arrays(self, data: pa.Buffer) -> dict[int, pa.Array]:
+        names, used = list(map(str, range(self.widest))), self._columns.fields.values()
+        types = {names[at]: pa.string() for at in used}
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=data.size),
+            pyarrow.csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
+        )
+        return {at: table[names[at]].combine_chunks() for at in used}
 
 
 def _usual_width(records: list[_Record]) -> int:

@@ -26,10 +26,10 @@ NO_SEATS = "name the seats' columns range1, range2 and so on, or give one column
 _SEAT = re.compile(r"(?:range|hand|player|seat|p)([0-9]{1,2})(?:range|hand)?")
 _VILLAIN = re.compile(r"villain([0-9]{0,2})(?:range|hand)?")
 _ALIASES = {"hands": "ranges", "deadcards": "dead", "herorange": "hero", "herohand": "hero"}
-_STREETS = {"flop": 3, "turn": 1, "river": 1}
-_FIELDS = {"ranges", "hero", "board", "dead", "game", "syntax", "id", *_STREETS}
+STREETS = {"flop": 3, "turn": 1, "river": 1}
+_FIELDS = {"ranges", "hero", "board", "dead", "game", "syntax", "id", *STREETS}
 _VERSUS = re.compile(r"\s[vV][sS]\.?\s")
-_EMPTY_CELLS = {"", "na", "n/a", "nan", "null", "none", "-", "\\n"}
+EMPTY_CELLS = {"", "na", "n/a", "nan", "null", "none", "-", "\\n"}
 """How programs write an empty cell. None of these is a range in any dialect."""
 
 
@@ -48,49 +48,56 @@ class Situation:
 
 
 class Columns:
-    """What each of a file's columns means."""
+    """What each of a file's columns means.
+
+    Attributes:
+        fields: The index of each recognised column, by its meaning.
+        seats: The indices of the seats' columns, in seat order.
+        ignored: The other names.
+        twice: The error, if two names mean the same.
+    """
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self.ignored: list[str] = []
-        self._fields: dict[str, int] = {}
-        self._twice = ""
+        self.fields: dict[str, int] = {}
+        self.twice = ""
         for index, name in enumerate(names):
             if (field := _field(name)) is None:
                 self.ignored += [name] * bool(name.strip())
-            elif self._fields.setdefault(field, index) != index:
-                self._twice = f"{names[self._fields[field]]!r} and {name!r} name the same column"
-        seats = sorted(field for field in self._fields if field.startswith(("hero", "seat", "vil")))
-        self._seats = [self._fields[field] for field in seats]
+            elif self.fields.setdefault(field, index) != index:
+                self.twice = f"{names[self.fields[field]]!r} and {name!r} name the same column"
+        seats = sorted(field for field in self.fields if field.startswith(("hero", "seat", "vil")))
+        self.seats = [self.fields[field] for field in seats]
 
     @property
     def has_seats(self) -> bool:
         """Whether these names are a header."""
-        return len(self._seats) >= 2 or "ranges" in self._fields
+        return len(self.seats) >= 2 or "ranges" in self.fields
 
     @property
     def used(self) -> list[str]:
         """The names that are recognised."""
-        return [self.names[index] for index in self._fields.values()]
+        return [self.names[index] for index in self.fields.values()]
 
     def check(self) -> None:
         """Refuse names that could be read in two ways, or that give no seats."""
-        if self._twice:
-            raise InvalidInputError(self._twice)
+        if self.twice:
+            raise InvalidInputError(self.twice)
         if not self.has_seats:
             raise InvalidInputError(NO_SEATS)
 
     def read(self, line: int, values: Sequence[Any]) -> Situation:
         """Read a row. A problem with it is recorded in its ``error``."""
         row = Situation(line)
-        named = {field: values[index] for field, index in self._fields.items()}
+        named = {field: values[index] for field, index in self.fields.items()}
         try:
             row.id = _id(named.get("id"))
             self.check()
-            row.ranges = self._ranges(named.get("ranges"), [values[at] for at in self._seats])
+            row.ranges = self._ranges(named.get("ranges"), [values[at] for at in self.seats])
             row.board, row.dead = _board(named), _cards(named.get("dead"), "dead")
             row.game = _text(named.get("game"), "game")
-            row.syntax = _syntax(named.get("syntax"))
+            row.syntax = syntax_names(named.get("syntax"))
         except InvalidInputError as error:
             row.error = str(error)
         return row
@@ -107,10 +114,8 @@ class Columns:
             seats = [_range(value) for value in as_list]
         while seats and not seats[-1]:
             seats.pop()
-        if "" in seats:
-            raise InvalidInputError("the range is empty", seat=seats.index(""))
-        if len(seats) < 2:
-            raise InvalidInputError(f"equity needs at least 2 seats, not {len(seats)}{hint}")
+        if (count := len(seats) - seats.count("")) < 2:
+            raise InvalidInputError(f"equity needs at least 2 seats, not {count}{hint}")
         return tuple(seats)
 
 
@@ -146,7 +151,8 @@ def _id(value: Any) -> str | None:
     return None if _missing(value) else _valid(str(value).strip()) or None
 
 
-def _syntax(value: Any) -> tuple[str, ...]:
+def syntax_names(value: Any) -> tuple[str, ...]:
+    """The dialects that a cell names."""
     names = [_text(each, "syntax") for each in (value if isinstance(value, list) else [value])]
     return tuple(" ".join(names).replace(",", " ").split())
 
@@ -160,12 +166,12 @@ def _range(value: Any) -> str:
 
 def _board(named: dict[str, Any]) -> str:
     board = _cards(named.get("board"), "board")
-    streets = {street: _cards(named.get(street), street) for street in _STREETS}
+    streets = {street: _cards(named.get(street), street) for street in STREETS}
     if board and any(streets.values()):
         raise InvalidInputError("the row has both a board and a flop, turn or river")
     if streets["turn"] or streets["river"]:  # a flop alone may be a range; joined, it would not be
-        for street in list(_STREETS)[: 3 if streets["river"] else 2]:
-            if _count(streets[street]) != _STREETS[street]:
+        for street in list(STREETS)[: 3 if streets["river"] else 2]:
+            if _count(streets[street]) != STREETS[street]:
                 cards = "3 cards" if street == "flop" else "1 card"
                 raise InvalidInputError(
                     f"the {street} must be {cards}, not {streets[street]!r:.40}"
@@ -198,7 +204,7 @@ def _cards(value: Any, name: str, keep_unknown: bool = False) -> str:
 def _text(value: Any, name: str, wanted: str = "text") -> str:
     if isinstance(value, str):
         value = value.strip()
-        return "" if len(value) < 5 and value.lower() in _EMPTY_CELLS else _valid(value)
+        return "" if len(value) < 5 and value.lower() in EMPTY_CELLS else _valid(value)
     if _missing(value):
         return ""
     raise InvalidInputError(f"{name} must be {wanted}, not {_shown(value)}")
