@@ -140,6 +140,11 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
         yield f"turn values in {dtype.__name__}", values(_TURN, dead="Ks")
     if game.omaha:
         yield "turn values with no matrix", partial(_long_list, game)
+    # The board blocks the last hand, and the first hand blocks the last cluster.
+    some, flops = rows[[0, 1, 2], : game.hole], np.vstack([boards[:2, :3], rows[2:3, :3]])
+    options = {"opponents": 3, "trials": 32, "seed": 1, "dtype": "float32", "blocked": "zero"}
+    options |= {"names": [*names, "ochs"], "clusters": [wide[0], wide[1][0], "random", holes[:1]]}
+    yield "multiway features", ask("features", some, flops, **options)
     yield "evolution", partial(_evolve, game)
 
 
@@ -198,6 +203,11 @@ def _holdem_cases() -> Iterator[tuple[str, Case]]:
     yield "conversion", _convert
     yield "matrix", call("equity_matrix", _RIVER)
     yield "all features", call("features", rows[:1, :2], rows[:1, 2:6], seed=1)
+    streets = ["AdQc", "7h7s", "Kh9h", "AsKs"], ["3h4cJh", "3h4hJh2d", "3h4hJh2hAs", ""]
+    options = {"names": ["strength", "ehs", "ppot", "ochs"], "clusters": ["AK:0.3,22+", "76s"]}
+    yield "features by street", call("features", *streets, dtype="float32", seed=1, **options)
+    in_pieces = {"opponents": 8, "trials": 192, "bins": 9, "seed": 1}
+    yield "features in pieces", call("features", "AdQc", _FLOP, **in_pieces)
     for size in (3, 4, 5):
         symbols = call("symbols", rows[:, :2], rows[:, 2 : 2 + size], _SYMBOLS, seed=1)
         yield f"symbols on {size} cards", symbols

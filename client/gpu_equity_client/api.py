@@ -396,7 +396,8 @@ class Api(ABC):
     ) -> results.Features:
         """The features that card abstractions use. docs/features.md defines them.
 
-        They are exact with two hole cards and one opponent, and otherwise sampled.
+        With two hole cards they are exact against one opponent, and from the flop on all but
+        ``ochs`` are exact against two. The rest are sampled, and have standard errors.
 
         Args:
             hole, board, game, output: As in ``evaluate``.

@@ -254,8 +254,12 @@ class Features(Result):
     ochs: NDArray[np.floating[Any]] | None
     """[N, clusters], equity against each opposing cluster."""
     stderr: dict[str, NDArray[np.floating[Any]]]
-    """Standard errors by feature name, in that feature's shape. Empty when exact."""
+    """Standard errors by feature name, in that feature's shape; 0 for an exact figure.
+
+    Empty with two hole cards and one opponent.
+    """
     exact: bool
+    """Whether no figure was sampled."""
     seed: int
     backend: str
     blocked: NDArray[np.bool_] | None = None

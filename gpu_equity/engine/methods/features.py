@@ -1,4 +1,4 @@
-"""``features``: card abstraction features, exact heads-up with two hole cards, or else sampled."""
+"""``features``: card abstraction features, exact where that is cheap, or else sampled."""
 
 from __future__ import annotations
 
@@ -57,7 +57,9 @@ def features(core: Core, request: FeaturesRequest) -> Features:
         fill_exactly(rows, opposing, values)
     else:
         slots = [slot_of(each, game.hole) for each in opposing]
-        SampledFeatures(rows, opponents, slots, stop, request.first_row, values, stderr).fill()
+        sampler = SampledFeatures(rows, opponents, slots, stop, request.first_row, values, stderr)
+        sampler.fill()
+        exact = sampler.exact
     found = {name: values.get(name) for name in FEATURES}
     return Features(
         **found, stderr=stderr, exact=exact, seed=stop.seed, backend=core.backend, blocked=blocked

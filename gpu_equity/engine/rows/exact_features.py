@@ -17,9 +17,11 @@ from gpu_equity.cards import cards_of, masks_of
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.rows.situations import Arrays, SituationRows, columns, figures
 from gpu_equity.engine.rows.swept_features import (
+    SWEPT_ROW_COST,
     SweptFeatures,
     cluster_weights,
     every_hand,
+    sweep_costs,
     whole_cluster_weights,
 )
 from gpu_equity.engine.totals import Floats
@@ -28,15 +30,13 @@ from gpu_equity.kernels.launch import LANES, Launch
 from gpu_equity.kernels.layout import resident
 from gpu_equity.kernels.specs import U32, U64
 from gpu_equity.kernels.specs.hand_features import SCALAR_FEATURES, ClusterCells, HandFeatures
-from gpu_equity.kernels.specs.lookup_tables import NO_RANK, ROW_WIDTH
+from gpu_equity.kernels.specs.lookup_tables import COMBOS, NO_RANK, ROW_WIDTH
 from gpu_equity.ranges import Range
 from gpu_equity_client.blocks import CHUNK, chunks, joined
 from gpu_equity_client.results import FEATURES
 
 _CLASSES = (0, 0, 0, 300, 22, 1)
 """About how many classes of runouts the kernel plays, by the size of the board."""
-_CROWD = {3: 400, 4: 400, 5: 400}
-"""By its size, the rows on a board from which a sweep is faster."""
 
 _prepared = ByteCache(64 << 20)
 """The tables of pre-flop features and the kernel's lists of clusters, by their options."""
@@ -46,7 +46,7 @@ def fill_exactly(rows: SituationRows, clusters: list[Range], values: Arrays) -> 
     """Compute every row of ``values``."""
     core, game = rows.core, rows.game
     costs = _row_costs(values, sum(each.count for each in clusters))
-    swept = _rows_to_sweep(rows, values)
+    swept = _rows_to_sweep(rows, values, costs)
     left = 1 if swept is None else 1 - np.count_nonzero(swept) / rows.count
     showdowns = sum(n * comb(47, 5 - size) * 990.0 for size, n in enumerate(rows.by_size) if size)
     core.require_exact(left * float(np.dot(costs, rows.by_size)), showdowns)
@@ -71,29 +71,40 @@ def fill_exactly(rows: SituationRows, clusters: list[Range], values: Arrays) -> 
 
 def _row_costs(values: Arrays, combos: int) -> list[float]:
     """The kernel's nanoseconds per row, by the size of the board."""
-    per_class = 0 if values.keys() == {"strength"} else 200 if combos else 100
+    per_class = 0 if values.keys() == {"strength"} else 150 if combos else 115
     written = 30 + 3 * (columns(values, "histogram") + columns(values, "ochs"))
-    return [written + bool(each) * (150 + combos) + each * per_class for each in _CLASSES]
+    once = 100 + (500 + combos / 2 if combos else 0)
+    return [written + bool(each) * once + each * per_class for each in _CLASSES]
 
 
-def _rows_to_sweep(rows: SituationRows, values: Arrays) -> NDArray[np.bool_] | None:
-    """The rows on crowded boards, and on boards of one or two cards, which the kernel leaves."""
-    crowds = {size: 1 for size in (1, 2) if rows.by_size[size]}
-    if rows.core.backend not in ("cuda", "numpy") and values.keys() != {"strength"}:
-        crowds |= {size: n for size, n in _CROWD.items() if rows.by_size[size] >= n}
-        if "ochs" not in values:
-            crowds.pop(5, None)
-    if not crowds:
+def _rows_to_sweep(
+    rows: SituationRows, values: Arrays, costs: list[float]
+) -> NDArray[np.bool_] | None:
+    """The rows that a sweep does sooner, and those on boards of one or two cards."""
+    kernel = np.array(costs, np.float64) - SWEPT_ROW_COST
+    kernel[[1, 2]] = 1e30
+    per_board, per_hand = sweep_costs(rows.game, values)
+    worth = kernel * rows.by_size > per_board
+    worth[0] = False
+    worth[3:] &= rows.core.backend not in ("cuda", "numpy")
+    if not worth.any():
         return None
-    least = np.array([crowds.get(size, rows.count + 1) for size in range(6)])
     swept = np.zeros(rows.count, np.bool_)
     for chunk in chunks(rows.count, 4 * CHUNK):
         boards = masks_of(np.asarray(rows.boards[chunk]))
         distinct, counts = np.unique(boards, return_counts=True)
-        if len(crowded := distinct[counts >= least[np.bitwise_count(distinct)]]):
-            nearest = crowded.take(np.searchsorted(crowded, boards), mode="clip")
-            hands = masks_of(np.asarray(rows.holes[chunk]))
-            swept[chunk] = (nearest == boards) & (hands & boards == 0)
+        sizes = np.bitwise_count(distinct)
+        saved = worth[sizes] * counts * kernel[sizes] - per_board[sizes]
+        crowded, sizes, saved = (each[saved > 0] for each in (distinct, sizes, saved))
+        if len(crowded):
+            places = np.minimum(np.searchsorted(crowded, boards), len(crowded) - 1)
+            holes = np.asarray(rows.holes[chunk])
+            on = (crowded[places] == boards) & (masks_of(holes) & boards == 0)
+            # A sweep does a hand once, however many rows repeat it.
+            held = np.zeros((len(crowded), 52, 52), np.bool_)
+            held[places[on], holes[on, 0], holes[on, 1]] = True
+            hands = np.minimum(np.count_nonzero(held, axis=(1, 2)), COMBOS)
+            swept[chunk] = on & (saved > hands * per_hand[sizes])[places]
     return swept if swept.any() else None
 
 

@@ -33,6 +33,8 @@ HISTOGRAM_DEALS = 1024
 _LONGEST_ROW = 4e6
 """In nanoseconds of a CPU core. A costlier row is done in pieces, so that no launch is long."""
 _PIECE = 2.5e5
+_TWO_RIVALS_COST = (0, 0, 0, 3e5, 2e4, 1e3)
+"""Of a two-card row against two opponents, which is exact from the flop on; by the board's size."""
 
 
 class SampledFeatures:
@@ -56,20 +58,37 @@ class SampledFeatures:
         self._deals = HISTOGRAM_DEALS if "histogram" in values else DEALS
         if values.keys() == {"ochs"}:
             self._deals = 0
+        self._two_rivals = rows.game.hole == opponents == 2
         self._listed = _listed(clusters)
+
+    @property
+    def exact(self) -> bool:
+        """Whether no figure of any row is sampled."""
+        return self._two_rivals and not self._clusters and not any(self._rows.by_size[:3])
 
     def fill(self) -> None:
         """Compute every row."""
         rows, core = self._rows, self._rows.core
         runouts, against_clusters = self._groups * LANES, spec.CLUSTER_DEALS * len(self._clusters)
-        trials = sum(rows.by_size) * runouts * (self._deals + against_clusters)
+        deals = [0 if self._two_rivals and size > 2 else self._deals for size in range(6)]
+        trials = runouts * sum(
+            count * (each + against_clusters)
+            for count, each in zip(rows.by_size, deals, strict=True)
+        )
         core.limits.require("max_trials", trials, "trials")
-        deal_cost = showdown_cost(rows.game, 1 + self._opponents)
-        cost = runouts * deal_cost * (self._deals + 4 * against_clusters + 2)
         words = spec.tally_words(len(self._clusters), columns(self._values, "histogram"))
+        deal_cost = showdown_cost(rows.game, 1 + self._opponents)
+        sampling = [runouts * deal_cost * (each + 4 * against_clusters) for each in deals]
+        finishing = [10.0 * words + self._two_rivals * each for each in _TWO_RIVALS_COST]
+        if self._two_rivals:
+            core.require_exact(float(np.dot(finishing, rows.by_size)), 1e6 * rows.count)
 
-        run = self._in_pieces if cost > _LONGEST_ROW else self._whole_rows
-        for block in [block for block, out in run(cost, words) if out[0]]:
+        longest = max(each * bool(n) for each, n in zip(sampling, rows.by_size, strict=True))
+        if longest > _LONGEST_ROW:
+            outputs = self._in_pieces(longest, max(finishing), words)
+        else:
+            outputs = self._whole_rows(np.add(sampling, finishing).tolist(), words)
+        for block in [block for block, out in outputs if out[0]]:
             self._solve_rare_clusters(block)
         core.trials += trials
 
@@ -93,26 +112,33 @@ class SampledFeatures:
             tallies,
         )
 
-    def _whole_rows(self, cost: float, words: int) -> Iterator[tuple[slice, Output]]:
+    def _whole_rows(self, costs: list[float], words: int) -> Iterator[tuple[slice, Output]]:
         """Run each block of rows in one launch, and give it with the output."""
         rows = self._rows
-        blocks, again = (rows.blocks([cost] * 6, words) for _ in range(2))
+        blocks, again = (rows.blocks(costs, words) for _ in range(2))
         launches = (self._arguments(block).launch(rows.game, each) for block, each in again)
         return zip((block for block, _ in blocks), rows.core.scheduler.run(launches), strict=True)
 
-    def _in_pieces(self, cost: float, words: int) -> Iterator[tuple[slice, Output]]:
-        """Tally each block of rows in slices, and turn the tallies to figures in a last launch."""
+    def _in_pieces(
+        self, cost: float, finishing: float, words: int
+    ) -> Iterator[tuple[slice, Output]]:
+        """Tally each block of rows in slices, and turn the tallies to figures in more launches."""
         core, game = self._rows.core, self._rows.game
         steps = self._groups * (bool(self._deals) + len(self._clusters))
-        pieces, most = min(int(cost / _PIECE), steps), core.scheduler.slice_cost
+        pieces, most = min(int(cost / _PIECE) + 1, steps), core.scheduler.slice_cost
         # Enough rows to keep every device busy for several slices.
         busy = 16 * len(core.scheduler.backend.devices) * most / cost
         step = min(int(busy) + 1, MOST_OUTPUT // words)
         for block in chunks(self._rows.count, step):
             launch = self._arguments(block, pieces).launch(game, cost / pieces)
             tallies = launch.join(core.slices(launch))
-            last = self._arguments(block, 0, tallies).launch(game, 10.0 * words)
-            yield block, core.scheduler.run_one(last)
+            parts = list(chunks(len(tallies), max(int(most / finishing), 1)))
+            blocks = [slice(block.start + x.start, block.start + x.stop) for x in parts]
+            launches = (
+                self._arguments(rows, 0, tallies[part]).launch(game, finishing)
+                for rows, part in zip(blocks, parts, strict=True)
+            )
+            yield from zip(blocks, core.scheduler.run(launches), strict=True)
 
     def _solve_rare_clusters(self, block: slice) -> None:
         """Where a row blocks nearly all of a cluster, solve that table with the general sampler."""

@@ -30,6 +30,8 @@ from gpu_equity_client.blocks import CHUNK, chunks
 _Sums = NDArray[np.uint64]
 _NO_CARDS = np.zeros(1, np.uint64)
 _MOST_KEPT = 8
+SWEPT_ROW_COST = 300
+"""The nanoseconds that it takes to sort a row by its board, and to turn its sums to figures."""
 
 _preflop_sums: dict[tuple[Game, int, bool], _Sums] = {}
 """Every hand's sums over all boards, which take seconds, by game, bins and potential."""
@@ -54,6 +56,16 @@ def cluster_weights(game: Game, clusters: list[Range]) -> Floats:
 def whole_cluster_weights(weights: Floats, needs: int) -> _Sums:
     """The weights as integers whose sums over all runouts of ``needs`` cards fit 64 bits."""
     return whole_weights(weights, 2.0**61 / comb(52, needs))[0]
+
+
+def sweep_costs(game: Game, values: dict[str, Floats]) -> tuple[Floats, Floats]:
+    """The nanoseconds per board and per distinct hand on it, by the size of the board."""
+    clusters = values["ochs"].shape[1] if "ochs" in values else 0
+    channels = clusters + bool(values.keys() - {"strength", "ochs"})
+    potential, hands = bool({"ppot", "npot"} & values.keys()), every_hand(game).count
+    runouts = np.array([comb(len(game.deck) - size, 5 - size) for size in range(6)])
+    per_board = (2500 + 4000 * channels + 10_000 * potential) * hands / 1326
+    return runouts * per_board, runouts * (6.0 + 2.5 * channels + 27 * potential)
 
 
 class SweptFeatures:

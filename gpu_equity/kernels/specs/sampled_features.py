@@ -8,8 +8,9 @@ import numpy as np
 
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import Launch
-from gpu_equity.kernels.specs import U64, formula, kernel
+from gpu_equity.kernels.specs import U64, Parts, formula, kernel, memory
 from gpu_equity.kernels.specs.lookup_tables import POT
+from gpu_equity.kernels.specs.platform import LANES
 from gpu_equity.kernels.specs.situations import Figures, Situations
 
 WHOLE = 4 * POT
@@ -36,6 +37,16 @@ FIRST_COMBO, COMBO_COUNT, RANDOM_CARDS, WEIGHTED, SPAN_WORDS = range(5)
 def tally_words(clusters: int, bins: int) -> int:
     """The length of a row's tallies."""
     return MOMENTS + CLUSTER_TALLIES * clusters + bins
+
+
+@memory
+def sampled_features_shared(words: int, bins: int) -> Parts:
+    """Each lane's means, the row's tallies, and the histogram of a row that is done exactly."""
+    return {
+        "means": (np.uint32, MEANS * LANES),
+        "tallies": (np.uint64, words),
+        "histogram": (np.uint32, bins),
+    }
 
 
 class Clusters(NamedTuple):
@@ -72,4 +83,12 @@ class SampledFeatures(NamedTuple):
     def launch(self, game: Game, unit_cost: float) -> Launch:
         rows, words = self.situations.rows, tally_words(self.figures.clusters, self.figures.bins)
         units, shape = (rows * self.pieces, (rows, words)) if self.pieces else (rows, (1,))
-        return Launch.of(self, game, units, unit_cost, shape, 8 * words, summed=True)
+        return Launch.of(
+            self,
+            game,
+            units,
+            unit_cost,
+            shape,
+            sampled_features_shared(words, self.figures.bins),
+            summed=True,
+        )

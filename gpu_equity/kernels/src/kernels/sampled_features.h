@@ -2,67 +2,14 @@
 //
 // A lane deals one runout, and then `deals` sets of opponents on it. Against a cluster it draws one
 // opponent from the cluster, and then the runout and the other opponents.
+//
+// A two-card hand against two opponents on a flop or later is cheaper to do exactly, and is.
 #pragma once
+#include "poker/contest.h"
 #include "poker/random.h"
 #include "poker/rating.h"
-#include "poker/situation.h"
+#include "poker/two_rivals.h"
 #include "specs/sampled_features.h"
-
-struct Clusters {
-    FIELDS_OF_Clusters
-
-    // A combo of a cluster, chosen by 64 random bits.
-    FN Cards draw(const u64* span, Vec high, Vec low) const {
-        const u32 count = (u32)span[COMBO_COUNT];
-        Vec index = splat(0);
-        if (span[WEIGHTED]) {
-            KEEP_LOOP for (u32 step = 1u << highest_bit(count); step; step >>= 1) {
-                const Vec next = smaller(index + step, splat(count - 1));
-                const Cards before = Cards::at(weight_before + span[FIRST_COMBO], next);
-                index = pick((before.hi < high) | ((before.hi == high) & (before.lo <= low)), next, index);
-            }
-        } else {
-            const Vec fraction = high * count;
-            index = multiply_high(high, count) + one_if(fraction + multiply_high(low, count) < fraction);
-        }
-        return Cards::at(combos + span[FIRST_COMBO], index);
-    }
-
-    FN bool all_blocked(const u64* span, u64 taken, const Team& team) const {
-        KEEP_LOOP for (u64 at = 0; at < span[COMBO_COUNT]; at += Team::SIZE) {
-            const u64 i = at + team.rank;
-            if (team.sum(i < span[COMBO_COUNT] && !(combos[span[FIRST_COMBO] + i] & taken))) return false;
-        }
-        return true;
-    }
-};
-
-// One hand's showdown against opponents who show their hands in turn.
-template <int K>
-struct Contest {
-    Vec mine, best_high = splat(0), best_low = splat(0), high_ties = splat(1), low_ties = splat(1);
-
-    FN void meet(const LookupTables& tables, Vec rival) {
-        best_high = larger(best_high, rival & 0xffff);
-        high_ties += one_if(((rival ^ mine) & 0xffff) == 0);
-        if (K == 2 || !tables.hilo) return;
-        best_low = larger(best_low, rival >> 16);
-        low_ties += one_if(rival >> 16 == mine >> 16);
-    }
-
-    // In units of POT.
-    FN Vec share(const LookupTables& tables) const {
-        const Vec high = when((mine & 0xffff) >= best_high, split(tables, high_ties));
-        if (K == 2 || !tables.hilo) return high;
-        const Vec low = when(mine >> 16 >= best_low, split(tables, low_ties));
-        return pick((mine >> 16 | best_low) != 0, (high + low) >> 1, high);
-    }
-
-  private:
-    static FN Vec split(const LookupTables& tables, Vec ways) {
-        return K == 2 ? lookup32(tables.split, ways) : lookup16(tables.split, ways);
-    }
-};
 
 struct SampledFeatures {
     FIELDS_OF_SampledFeatures
@@ -76,24 +23,26 @@ struct SampledFeatures {
             return;
         }
         const u32 words = tally_words(figures.clusters, figures.bins);
-        if (tallies) return finish(cards, row, tallies + row * words, team);
-
-        u64* sums = (u64*)team.shared;
-        team.sync();  // the last row's readers are done
-        for (u32 i = team.rank; i < words; i += Team::SIZE) sums[i] = 0;
+        u64* sums = memory(team).tallies;
+        for (u32 i = team.rank; i < words; i += Team::SIZE) sums[i] = tallies ? tallies[row * words + i] : 0;
         team.sync();
-        const u64 number = row_numbers ? row_numbers[row] : first_row + row, stride = pieces ? pieces : 1;
-        KEEP_LOOP for (u64 step = unit % stride + (deals ? 0 : groups); step < (1 + figures.clusters) * groups; step += stride) {
-            const u64 key = stream_key(seed, number, step);
-            if (step < groups) play_random(cards, key, sums, team);
-            else play_cluster(cards, key, step / groups - 1, sums, team);
-        }
+        const u64 number = row_numbers ? row_numbers[row] : first_row + row;
+        const u32 stride = pieces ? (u32)pieces : 1, piece = (u32)(unit - row * stride);
+        const u32 each = (u32)groups, steps = tallies ? 0 : (1 + (u32)figures.clusters) * each;
+        u32 step = piece + (deals && !exact(cards) && !tallies ? 0 : each);
+        KEEP_LOOP for (; step < each; step += stride) play_random(cards, stream_key(seed, number, step), sums, team);
+        KEEP_LOOP for (; step < steps; step += stride) play_cluster(cards, stream_key(seed, number, step), step / each - 1, sums, team);
         team.sync();
         if (!pieces) return finish(cards, row, sums, team);
         for (u32 i = team.rank; i < words; i += Team::SIZE) Team::add(header.out[row * words + i], sums[i]);
     }
 
   private:
+    FN SampledFeaturesShared memory(const Team& team) const { return {team.shared, tally_words(figures.clusters, figures.bins)}; }
+
+    template <int K>
+    FN bool exact(const Situation<K>& row) const { return K == 2 && opponents == 2 && count_bits(row.board) >= 3; }
+
     FN u32 bin_of(u64 part, u64 whole) const { return (u32)(figures.bins * part / whole - (part == whole)); }
 
     template <int K>
@@ -101,8 +50,7 @@ struct SampledFeatures {
         const LookupTables& tables = *header.tables;
         const u32 needs = 5 - count_bits(row.board), size = count_bits(row.unseen());
         const bool needs_now = figures.strength || figures.ppot || figures.npot || pieces;  // pieces get no arrays
-        u32* histogram = (u32*)(sums + tally_words(figures.clusters, 0));
-        u64 moments[MOMENTS] = {};
+        u32* means = memory(team).means;
         KEEP_LOOP for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
             Random random(key, at + lane_numbers());
             Cards common = Cards::same(row.board);
@@ -136,35 +84,39 @@ struct SampledFeatures {
                 squares += to_real(last) * to_real(last);
             }
 
-            u32 lanes[4][WIDTH];
-            store(lanes[0], won), store(lanes[1], ahead), store(lanes[2], gained), store(lanes[3], as_bits(squares));
-            for (u32 lane = 0; lane < WIDTH; lane++) {
-                add_runout(lanes[0][lane], lanes[1][lane], lanes[2][lane], lanes[3][lane], moments);
-                // The lower word of a 64-bit count, as shared memory has no 64-bit additions.
-                if (figures.bins) Team::add(histogram[2 * bin_of(lanes[0][lane], deals * POT)], 1u);
-            }
+            store(means + NOW * LANES + at, ahead), store(means + END * LANES + at, won);
+            store(means + END_SQUARED * LANES + at, as_bits(squares)), store(means + GAINED * LANES + at, gained);
         }
-        add_moments(moments, sums, team);
+        add_runouts(means, sums, team);
     }
 
-    FN void add_runout(u32 won, u32 ahead, u32 gained, u32 square_bits, u64 (&moments)[MOMENTS]) const {
+    // Turns each lane's sums over its deals to means, in place, and adds them to the tallies.
+    FN void add_runouts(u32* means, u64* sums, const Team& team) const {
         const double scale = (double)WHOLE / POT / (u32)deals, square_scale = scale / POT / ((u32)deals - 1);
-        // Products of different deals' shares only: the square of their mean would be biased.
-        const double products = (double)won * won - as_real(square_bits);
-        const auto rounded = [](double x) { return (u64)(u32)(x > 0 ? x + 0.5 : 0); };
-        const u64 means[MEANS] = {rounded(ahead * scale), rounded(won * scale), rounded(products * square_scale),
-                                  rounded(gained * scale), rounded((gained + ahead - won) * scale)};
-        UNROLL for (u32 i = 0; i < MEANS; i++) moments[i] += means[i], moments[MEANS + i] += means[i] * means[i];
-        moments[GAINED_BY_NOW] += means[GAINED] * means[NOW];
-        moments[LOST_BY_NOW] += means[LOST] * means[NOW];
-    }
-
-    template <u32 COUNT>
-    static FN void add_moments(const u64 (&moments)[COUNT], u64* sums, const Team& team) {
-        UNROLL for (u32 i = 0; i < COUNT; i++) {
-            const u64 sum = team.sum(moments[i]);
-            if (team.rank == 0) sums[i] += sum;
+        const auto rounded = [](double x) { return (u32)(int)(x > 0 ? x + 0.5 : 0); };
+        for (u32 lane = team.rank; lane < LANES; lane += Team::SIZE) {
+            u32* mine = means + lane;
+            const int ahead = mine[NOW * LANES], won = mine[END * LANES], gained = mine[GAINED * LANES];
+            // Products of different deals' shares only: the square of their mean would be biased.
+            const double products = (double)won * won - as_real(mine[END_SQUARED * LANES]);
+            mine[NOW * LANES] = rounded(ahead * scale), mine[END * LANES] = rounded(won * scale);
+            mine[END_SQUARED * LANES] = rounded(products * square_scale);
+            mine[GAINED * LANES] = rounded(gained * scale), mine[LOST * LANES] = rounded((ahead - won + gained) * scale);
         }
+        team.sync();
+        KEEP_LOOP for (u32 lane = 0; figures.bins && team.rank == 0 && lane < LANES; lane++) {
+            sums[tally_words(figures.clusters, bin_of(means[END * LANES + lane], WHOLE))]++;
+        }
+        KEEP_LOOP for (u32 moment = team.rank; moment < MOMENTS; moment += Team::SIZE) {
+            const u32 first = moment < GAINED_BY_NOW ? moment % MEANS : moment - GAINED_BY_NOW + GAINED;
+            const u32 second = moment < GAINED_BY_NOW ? first : NOW;
+            u64 sum = 0;
+            KEEP_LOOP for (u32 lane = 0; lane < LANES; lane++) {
+                sum += (u64)means[first * LANES + lane] * (moment < MEANS ? 1 : means[second * LANES + lane]);
+            }
+            sums[moment] += sum;
+        }
+        team.sync();
     }
 
     template <int K>
@@ -213,7 +165,10 @@ struct SampledFeatures {
                 }
             }
         }
-        add_moments(moments, sums + tally_words(cluster, 0), team);
+        UNROLL for (u32 i = 0; i < CLUSTER_TALLIES; i++) {
+            const u64 sum = team.sum(moments[i]);
+            if (team.rank == 0) sums[tally_words(cluster, 0) + i] += sum;
+        }
     }
 
     // Sets the ratio of two sums over `count` samples, and its standard error, which is at least
@@ -228,7 +183,19 @@ struct SampledFeatures {
     }
 
     template <int K>
-    FN void finish(const Situation<K>& cards, u64 row, const u64* sums, const Team& team) const {
+    FN void finish(const Situation<K>& cards, u64 row, u64* sums, const Team& team) const {
+        if (!exact(cards)) {
+            set_against_random(row, sums, count_bits(cards.board) == 5, team);
+        } else if constexpr (K == 2) {
+            errors.clear_row(row, team);
+            u32* histogram = memory(team).histogram;
+            if (deals) TwoRivals::set_figures(*header.tables, cards, figures, row, histogram, team);
+            team.sync();
+        }
+        set_against_clusters(row, sums, ~cards.unseen(), team);
+    }
+
+    FN void set_against_random(u64 row, const u64* sums, bool complete, const Team& team) const {
         const double count = (double)(groups * LANES), whole = WHOLE, all = count * whole;
         if (deals && team.rank == 0) {
             const double floor = whole / (u32)deals, now = (double)sums[NOW], now_now = (double)sums[MEANS + NOW];
@@ -245,17 +212,18 @@ struct SampledFeatures {
         }
 
         // On a complete board every runout is the same, so all their deals estimate one equity.
-        const bool complete = count_bits(cards.board) == 5;
         const u32 only = bin_of(sums[END], groups * LANES * WHOLE);
         for (u32 bin = team.rank; bin < figures.bins; bin += Team::SIZE) {
             const double share = complete ? bin == only : sums[tally_words(figures.clusters, bin)] / count;
             figures.set(figures.histogram, row * figures.bins + bin, share);
             figures.set(errors.histogram, row * figures.bins + bin, square_root(share * (1 - share) / (count - 1)));
         }
+    }
 
+    FN void set_against_clusters(u64 row, const u64* sums, u64 taken, const Team& team) const {
         KEEP_LOOP for (u32 cluster = 0; cluster < figures.clusters; cluster++) {
             const u64 *mine = sums + tally_words(cluster, 0), index = row * figures.clusters + cluster;
-            const bool blocked = !mine[DEALT] && clusters.all_blocked(clusters.spans + cluster * SPAN_WORDS, ~cards.unseen(), team);
+            const bool blocked = !mine[DEALT] && clusters.all_blocked(clusters.spans + cluster * SPAN_WORDS, taken, team);
             if (team.rank) continue;
             if (4 * mine[DEALT] < groups * LANES * CLUSTER_DEALS) {
                 figures.set(figures.ochs, index, 0), figures.set(errors.ochs, index, blocked ? 0 : -1);
@@ -267,5 +235,9 @@ struct SampledFeatures {
         }
     }
 };
+
+// With more room, ptxas would spend 150 registers on six hole cards.
+#undef LEAST_BLOCKS
+#define LEAST_BLOCKS 4
 
 #define KERNELS(X) X(SampledFeatures, 2) X(SampledFeatures, 4) X(SampledFeatures, 5) X(SampledFeatures, 6)

@@ -36,6 +36,8 @@ struct Situation {
 struct Figures {
     FIELDS_OF_Figures
 
+    FN bool need_runouts() const { return ehs || ehs2 || ppot || npot || bins; }
+
     FN void set(double* array, u64 index, double value) const {
         if (!array) return;
         if (single) ((float*)array)[index] = (float)value;
