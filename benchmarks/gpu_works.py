@@ -65,8 +65,8 @@ def array_calls() -> dict[str, Work]:
         "range_equities": Work(_range_equities, "rows", 1, 1 << 13),
         "showdown_values, river": Work(partial(_showdown, "Ks7h2d9cTc"), "rows", 1, 1 << 15),
         "showdown_values, turn": Work(partial(_showdown, "Ks7h2d9c"), "rows", 1, 1 << 15),
-        "symbols": Work(partial(_symbols, "symbols", ["nouts", "nhandshi"]), "rows", 1, 1 << 18),
-        "formula": Work(partial(_symbols, "formula", "nouts + nhandshi"), "rows", 1, 1 << 18),
+        "symbols": Work(_symbols, "rows", 1, 1 << 18),
+        "formula": Work(_formula, "rows", 1, 1 << 18),
         "equity_matrix": Work(lambda _: call("equity_matrix", "Ks7h2d9cTc")),
         "next_card_equities": Work(
             lambda _: call("next_card_equities", ["30%", "15%"], board="Ks7h2d9c", seed=1)
@@ -149,9 +149,14 @@ def _showdown(board: str, rows: int) -> Case:
     return call("showdown_values", _weights(rows), board)
 
 
-def _symbols(method: str, asked: object, rows: int) -> Case:
+def _symbols(rows: int) -> Case:
     cards = distinct_cards(rows, 6)
-    return call(method, cards[:, :2], cards[:, 2:], asked, seed=1)
+    return call("symbols", cards[:, :2], cards[:, 2:], ["nouts", "nhandshi"], seed=1)
+
+
+def _formula(rows: int) -> Case:
+    cards = distinct_cards(rows, 6)
+    return call("formula", "nouts + nhandshi", cards[:, :2], cards[:, 2:], seed=1)
 
 
 def _range_batch(rows: int) -> Case:

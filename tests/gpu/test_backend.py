@@ -20,10 +20,9 @@ from gpu_equity import DeadlineError, Engine, Limits
 from gpu_equity.backends.cuda.compiler import Compiler
 from gpu_equity.backends.cuda.device import STREAMS
 from gpu_equity.games import GAMES
-from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import resident
 from gpu_equity.kernels.source import kernels
-from gpu_equity.kernels.specs.evaluate import Versus
+from gpu_equity.kernels.specs.hand_levels import CountWins
 from gpu_equity.server import Server, Settings
 from gpu_equity_client import Client
 from gpu_equity_client.errors import BackendError, DeviceLostError, EquityError, LimitError
@@ -80,13 +79,12 @@ def test_a_resident_array_goes_with_the_hosts_and_is_never_mistaken_for_another(
     used = []
     with Engine("cuda") as engine:
         for stronger in (0, 1) * 4:
-            strengths = np.ones((50_000, 2), np.uint32)
-            strengths[:, stronger] = 2
-            versus = Versus(2, 1, resident(strengths))
-            (out,) = engine.run([Launch(versus, GAMES["holdem"], 2, 1, (2, 2), np.uint32)])
-            assert out[stronger, 0, 1 - stronger] == 2
+            levels = np.ones(100_000, np.uint32)
+            levels[stronger] = 2
+            launch = CountWins(32, 1, resident(levels)).launch(GAMES["holdem"], 1)
+            assert next(engine.run([launch]))[0, stronger, 1 - stronger] == 1
             used.append(max(engine.stats().device_memory.values()))
-            del versus, strengths
+            del launch, levels
     assert TABLES < used[-1] <= used[0] + 2 * 400_384, used
 
 

@@ -72,8 +72,9 @@ def test_timed_steps_report_every_row_and_skip_what_does_not_fit(tmp_path, step,
     assert f"| {name} |" in done.stdout
 
 
-def test_every_call_that_takes_rows_is_timed():
-    timed = {work.of_size(work.least).method for work in array_calls().values()}
+def test_every_call_that_takes_rows_is_timed(engine):
+    cases = {case.method: case for case in (x.of_size(x.least) for x in array_calls().values())}
+    timed = {method for method, case in cases.items() if case(engine) is not None}
     assert timed >= {name for name, kind in METHODS.items() if issubclass(kind, RowRequest)}
 
 

@@ -15,7 +15,7 @@ from gpu_equity.backends.cuda import WARP_COST, open_cuda
 from gpu_equity.games import GAMES
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import resident
-from gpu_equity.kernels.specs.evaluate import Versus
+from gpu_equity.kernels.specs.hand_levels import CountWins
 from tests.gpu.test_backend import assert_equals_cpu, sample
 
 MULTIPROCESSORS = 132
@@ -31,11 +31,11 @@ def traced(driver, dry=True, memory=Limits.device_memory, **options):
         yield engine, trace
 
 
-def job(units, unit_cost=5e4, **memory):
+def job(units, unit_cost=5e4, shared=0, scratch=128):
     """A launch for a dry run. With at most 64 units it can also really run."""
-    strengths = resident(np.arange(1, 65, dtype=np.uint32).reshape(1, 64))
-    versus = Versus(64, 1, strengths)
-    return Launch(versus, GAMES["holdem"], units, unit_cost, (2, 64), np.uint32, **memory)
+    wins = CountWins(8, 1, resident(np.arange(64 * 32, dtype=np.uint32) * 7 % 50))
+    shape = (8, 32) if units <= 64 else (2, 64)
+    return Launch(wins, GAMES["holdem"], units, unit_cost, shape, np.uint32, False, shared, scratch)
 
 
 def run(engine, launch):
@@ -75,7 +75,7 @@ def test_a_full_cache_is_evicted_and_the_workspace_keeps_its_size(driver):
     with traced(driver, memory=memory) as (engine, trace):
         large, held = job(100, scratch=1 << 20), []
         for _ in range(30):  # 90 MB of resident arrays, which all stay alive
-            held.append(Versus(64, 1, resident(np.ones(750_000, np.uint32))))
+            held.append(CountWins(8, 1, resident(np.ones(750_000, np.uint32))))
             run(engine, replace(large, arguments=held[-1]))
             assert max(engine.stats().device_memory.values()) <= memory
     assert {each.warps for each in trace if each.units >= 16} == {16}

@@ -51,7 +51,7 @@ def test_formulas_and_layouts_give_the_same_numbers_in_both_languages(tmp_path):
 @pytest.mark.parametrize(
     ("kernel", "file", "old", "new"),
     [
-        ("evaluate", "kernels/evaluate.h", "FIELDS_OF_Versus", "FIELDS_OF_Versus u64 extra;"),
+        ("evaluate", "kernels/evaluate.h", "FIELDS_OF_Evaluate", "FIELDS_OF_Evaluate u64 more;"),
         ("sweep", "specs/lookup_tables.h", "LEVELS_BYTES = ", "LEVELS_BYTES = -8 + "),
         ("deal", "specs/chain.h", "START_SCRATCH_BYTES = ", "START_SCRATCH_BYTES = -8 + "),
     ],

@@ -1,4 +1,4 @@
-"""The NumPy references of Evaluate, SweepHands and Versus."""
+"""The NumPy references of Evaluate and SweepHands."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from gpu_equity.evaluator import reference
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.kernels.layout import rank_major_masks
-from gpu_equity.kernels.specs.evaluate import Evaluate, Versus
+from gpu_equity.kernels.specs.evaluate import Evaluate
 from gpu_equity.kernels.specs.sweep import SweepHands
 from gpu_equity_client.cards import UNKNOWN
 
@@ -86,13 +86,3 @@ def _sweep_hands(arguments: SweepHands, launch: Launch) -> Output:
                     (np.maximum(quarters, now) - now).sum(1) // 2 * copies
                 )
     return out
-
-
-@numpy_kernel.register
-def _versus(arguments: Versus, launch: Launch) -> Output:
-    rows = []
-    for hand in range(launch.first, launch.first + launch.units):
-        mine, rivals = arguments.strengths[:, [hand]], arguments.strengths
-        met = (mine > 0) & (rivals > 0)
-        rows.append([(met * (2 * (mine > rivals) + (mine == rivals))).sum(axis=0), met.sum(axis=0)])
-    return np.array(rows)

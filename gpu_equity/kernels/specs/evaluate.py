@@ -8,13 +8,10 @@ import numpy as np
 
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import Launch
-from gpu_equity.kernels.specs import U8, U32, Out, kernel
+from gpu_equity.kernels.specs import U8, Out, kernel
 
 EVALUATE_ROWS = 256
 """Per unit of ``Evaluate``."""
-
-# The first axis of a unit's output of Versus.
-HALVES_WON, BOARDS_MET, VERSUS_SUMS = range(3)
 
 
 @kernel(np.uint32)
@@ -31,13 +28,3 @@ class Evaluate(NamedTuple):
 
     def launch(self, game: Game, unit_cost: float) -> Launch:
         return Launch.of(self, game, -(-self.rows // EVALUATE_ROWS), unit_cost, (1,), summed=True)
-
-
-@kernel(np.uint32)
-class Versus(NamedTuple):
-    count: int  # type: ignore[assignment]
-    boards: int
-    strengths: U32  # [boards, count], 0 where the board blocks the hand
-
-    def launch(self, game: Game, unit_cost: float) -> Launch:
-        return Launch.of(self, game, self.count, unit_cost, (VERSUS_SUMS, self.count))

@@ -103,29 +103,4 @@ struct Evaluate {
     }
 };
 
-// Every hand against every other, over some boards. A unit is one hand; its output is
-// [VERSUS_SUMS][count]: the half pots that it wins from each hand, and the boards that neither blocks.
-struct Versus {
-    FIELDS_OF_Versus
-
-    template <int K>
-    FN void run(u64 unit, const Team& team) const {
-        const u32 hands = (u32)count;
-        u32* out = header.out + (unit - header.first) * VERSUS_SUMS * hands;
-        u32* __restrict__ halves = out + HALVES_WON * hands;
-        u32* __restrict__ met = out + BOARDS_MET * hands;
-        KEEP_LOOP for (u64 board = 0; board < boards; board++) {
-            const u32* __restrict__ rivals = strengths + board * hands;
-            const u32 mine = rivals[unit];
-            if (!mine) continue;
-            for (u32 j = team.rank; j < hands; j += Team::SIZE) {
-                halves[j] += rivals[j] ? (mine > rivals[j]) + (mine >= rivals[j]) : 0;
-                met[j] += rivals[j] != 0;
-            }
-        }
-    }
-};
-
-#define KERNELS(X) \
-    X(Evaluate, 2) X(Evaluate, 4) X(Evaluate, 5) X(Evaluate, 6) \
-    X(Versus, 2)
+#define KERNELS(X) X(Evaluate, 2) X(Evaluate, 4) X(Evaluate, 5) X(Evaluate, 6)
