@@ -10,32 +10,24 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import Cards, card_fault
 from gpu_equity.engine.core import Core
-from gpu_equity.engine.deal.seating import RangeOptions, board_range, check_seats, fixed_board
+from gpu_equity.engine.deal.seating import RangeOptions, board_range, fixed_board
 from gpu_equity.engine.deal.table import Slot, slot_of
 from gpu_equity.engine.methods.batch_input import BatchInput, read_batch
 from gpu_equity.engine.methods.batch_ranges import BatchRanges
 from gpu_equity.engine.methods.shared import checked_stop
-from gpu_equity.engine.planner import NEVER_SOLVED, Allowance, budget_for
-from gpu_equity.engine.rows.batch_launches import BatchLaunches, Statuses
 from gpu_equity.engine.rows.batch_rows import BatchFigures, BatchRows, Indices, Opponent, alike_rows
-from gpu_equity.engine.rows.batch_tables import BatchTables
-from gpu_equity.engine.rows.same_shape import DEFAULT_TRIALS
+from gpu_equity.engine.rows.batch_solver import BatchSolver, Errors
 from gpu_equity.games import Game, get_game
-from gpu_equity.kernels.specs.batch import STATUS_BITS, Status
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.cards import UNKNOWN
 from gpu_equity_client.device import result_zeros
 from gpu_equity_client.errors import (
     EquityError,
-    ImpossibleDealError,
     InvalidInputError,
     LimitError,
-    RangeError,
 )
 from gpu_equity_client.requests.rows import EquityBatchRequest
 from gpu_equity_client.results import BatchResult, EquityWarning
-
-Errors = dict[int, EquityError]
 
 _BLOCK = 1 << 16  # rows that are grouped at once
 _BLOCK_BYTES = 64 << 20  # and the most of their own weights that is copied at once
@@ -72,8 +64,8 @@ class _Batch:
     """Solves the rows of one call, and collects their errors and warnings."""
 
     def __init__(self, core: Core, game: Game, method: str, trials: int | None, seed: int) -> None:
-        self._core, self._game, self._method, self._seed = core, game, method, seed
-        self._trials = trials or DEFAULT_TRIALS
+        self._core, self._game, self._seed = core, game, seed
+        self._solver = BatchSolver(core, game, method, trials, seed)
         self._errors: Errors = {}
         self._warnings: dict[EquityWarning, None] = dict.fromkeys(core.warnings)
 
@@ -86,8 +78,8 @@ class _Batch:
             for group in self._groups(source, ranges, rows):
                 self._solve_group(source, ranges, rows, group, figures)
         else:
-            self._errors = self._solve(rows, figures, list(range(rows.seats)))
-        warnings = [*ranges.warnings | self._warnings][:_MOST_WARNINGS]
+            self._errors = self._solver.solve(rows, figures, list(range(rows.seats)))
+        warnings = [*self._warnings | ranges.warnings | self._solver.warnings][:_MOST_WARNINGS]
         *shares, chips, chips_stderr = figures
         facts = _by_row(self._errors), self._seed, self._core.backend, warnings
         return BatchResult(*shares, *facts, chips, chips_stderr)  # type: ignore[call-arg,arg-type]
@@ -143,7 +135,7 @@ class _Batch:
         order = [seat for seat in range(card_seats) if seat not in seats] + sorted(seats)
         some = some.rearranged(order, [seats[seat] for seat in sorted(seats)])
         solved = BatchFigures.of(some)
-        errors = self._solve(some, solved, order, boards)
+        errors = self._solver.solve(some, solved, order, boards)
         self._errors.update((int(group[row]), error) for row, error in errors.items())
         figures.put(group, solved, np.argsort(order))
 
@@ -154,72 +146,6 @@ class _Batch:
         boards = board_range(self._core, text, self._game)
         self._warnings |= dict.fromkeys(boards.warnings)
         return slot_of(boards, 5)
-
-    def _solve(
-        self, rows: BatchRows, figures: BatchFigures, seats: list[int], board: Slot | None = None
-    ) -> Errors:
-        """Returns the rows' errors. ``seats`` has the caller's number for each seat."""
-        core, game, trials, seed = self._core, self._game, self._trials, self._seed
-        budget = NEVER_SOLVED if board else budget_for(core, self._method, Allowance.BATCH_ROW)
-        statuses = BatchLaunches(core, game, rows, budget, trials, seed).solve(rows, figures)
-        errors, hard, tight = self._read(statuses, seats)
-        tables = BatchTables(core, game, self._method, trials, seed, rows, figures, board)
-        hard = np.concatenate([hard, tables.sample_together(tight, self._warnings)])
-        for row, answer in tables.solve(hard):
-            if isinstance(answer, EquityError):
-                answer.seat = None if answer.seat is None else seats[answer.seat]
-                errors[row] = answer
-            else:
-                self._warnings |= dict.fromkeys(answer)
-        return errors
-
-    def _read(self, statuses: Statuses, seats: list[int]) -> tuple[Errors, Indices, Indices]:
-        """The errors that the kernel reported, and the rows that it found too hard or tight."""
-        errors: Errors = {}
-        left = {status: [np.empty(0, np.intp)] for status in (Status.TOO_HARD, Status.TOO_TIGHT)}
-        for block in chunks(len(statuses)):
-            if not statuses[block].any():
-                continue
-            unsolved = block.start + np.flatnonzero(statuses[block])
-            for group in alike_rows(unsolved, [statuses[unsolved]]):
-                if (status := int(statuses[group[0]])) in left:
-                    left[Status(status)].append(group)
-                else:
-                    errors |= dict.fromkeys(group.tolist(), _error(status, seats, self._game))
-        hard, tight = map(np.concatenate, left.values())
-        return errors, hard, tight
-
-
-def _error(word: int, seats: list[int], game: Game) -> EquityError:
-    detail, status = divmod(word, 1 << STATUS_BITS)
-    if status in (Status.BAD_CARD, Status.REPEATED_CARD):
-        fault = card_fault([detail, detail], game, "the row")
-        assert fault is not None
-        return fault
-    if status == Status.NO_SEATS:
-        return InvalidInputError("no seat of the row is present")
-    if status == Status.DECK_TOO_SMALL:
-        dead, count = divmod(detail, 32)
-        try:
-            check_seats(count, game, dead, fewest=1)
-        except ImpossibleDealError as error:
-            return error.with_traceback(None)
-    kind, cause = _SEAT_FAULTS[status]
-    return kind(cause, seat=seats[detail])
-
-
-_SEAT_FAULTS: dict[int, tuple[type[EquityError], str]] = {
-    Status.BAD_STAKE: (
-        InvalidInputError,
-        "a stake must be finite and above 0, or at least 0 in an absent seat",
-    ),
-    Status.BAD_WEIGHT: (RangeError, "the row's weights must be finite and not negative"),
-    Status.NO_WEIGHT: (RangeError, "the range is empty: all of the row's weights are 0"),
-    Status.BLOCKED: (
-        ImpossibleDealError,
-        "every combo of the range holds a card that is dealt elsewhere in the row",
-    ),
-}
 
 
 def _present(rows: BatchRows, group: Indices, seat: int) -> NDArray[np.bool_]:
