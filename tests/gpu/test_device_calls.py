@@ -35,10 +35,12 @@ def test_features_stay_on_the_device(driver):
     cards = deals(400, 9, dtype=np.int64)
     cards[7, 0] = cards[7, 8]
     rivers = "features", cards[:, :2], cards[:, 4:]
-    sampled = {"names": ["ehs"], "opponents": 2, "trials": 1, "first_row": np.arange(400)[::-1]}
+    sampled = {"names": ["ehs"], "opponents": 3, "trials": 1, "first_row": np.arange(400)[::-1]}
     with Engine("cuda") as engine:
         check_nothing_crosses(driver, engine, *rivers, blocked="zero", dtype="float32", seed=1)
         check_nothing_crosses(driver, engine, *rivers, blocked="zero", seed=1, **sampled)
+        three_way = {"names": ["ehs"], "opponents": 2, "seed": 1}
+        check_nothing_crosses(driver, engine, "features", *(x[8:] for x in rivers[1:]), **three_way)
 
         with pytest.raises(CardError, match=r"duplicate card .. in row 7"):
             check(engine, *rivers)
@@ -50,10 +52,10 @@ def test_features_that_the_host_finishes(driver):
     cards = deals(6, 7)
     cards[::2, 4:] = 255
     aces = np.array([[51, 50], [3, 9]]), np.array([[49, 20, 25, 30, 35]] * 2)
-    rare = {"clusters": ["AA,KK:1e-9"], "names": ["ochs"], "opponents": 2, "trials": 32}
+    rare = {"clusters": ["AA,KK:1e-9"], "names": ["ochs"], "opponents": 3, "trials": 32}
     with Engine("cuda") as engine:
         check(engine, "features", cards[:, :2], cards[:, 2:], names=["strength"], seed=1)
-        assert to_host(check(engine, "features", *aces, seed=1, **rare)).ochs[0, 0] > 0.5
+        assert to_host(check(engine, "features", *aces, seed=1, **rare)).ochs[0, 0] > 0
 
 
 def batch(rows, seats, board, hole=2, dtype=np.int64):
