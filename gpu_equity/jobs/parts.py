@@ -48,4 +48,5 @@ def steps(count: int, first: int = _FIRST_STEP) -> Iterator[slice]:
         began = time.monotonic()
         yield slice(start, min(start + size, count))
         start += size
-        size *= 4 if time.monotonic() - began < _STEP_SECONDS else 1
+        taken = time.monotonic() - began
+        size *= 16 if taken < _STEP_SECONDS / 16 else 4 if taken < _STEP_SECONDS else 1
