@@ -201,6 +201,8 @@ def _holdem_cases() -> Iterator[tuple[str, Case]]:
     yield "solver form", call("range_equities", weights, rows[:, 2:])
     yield "solver form on turns", call("range_equities", weights[:2], rows[:2, 2:6])
     yield "conversion", _convert
+    yield "one range on many rivers", call("range_equities", weights[0], rows[:, 2:])
+    yield "river values of every hand", call("showdown_values", weights.astype(np.float32), _RIVER)
     yield "matrix", call("equity_matrix", _RIVER)
     yield "all features", call("features", rows[:1, :2], rows[:1, 2:6], seed=1)
     streets = ["AdQc", "7h7s", "Kh9h", "AsKs"], ["3h4cJh", "3h4hJh2d", "3h4hJh2hAs", ""]

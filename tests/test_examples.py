@@ -11,3 +11,12 @@ def test_the_training_loop_learns_the_same_with_any_number_of_workers(server):
     before, after = (float(line.split()[-1]) for line in one.splitlines())
     assert after < 0.7 * before
     assert three == one
+
+
+def test_the_river_solvers_exploitability_falls():
+    lines = subprocess.check_output([sys.executable, EXAMPLES / "river_cfr.py"], text=True)
+    percents = [float(line.split()[-1].rstrip("%")) for line in lines.splitlines()]
+    assert len(percents) == 5
+    assert percents == sorted(percents, reverse=True)
+    assert percents[0] > 10
+    assert 0 < percents[-1] < 0.5

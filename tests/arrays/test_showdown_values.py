@@ -237,6 +237,16 @@ def test_work_past_a_limit_is_refused(engine):
                 small.showdown_values(np.ones(count), game="plo6", hands=hands[:count])
 
 
+def test_boards_share_one_copy_of_a_long_list():
+    hands, reach = random_range(np.random.default_rng(0), "plo4", 10_000)
+    with Engine("cpu", limits=Limits(host_memory=32 << 20)) as engine:
+        for _ in range(2):
+            launches = engine.stats().launches
+            for river in ("3c", "4c", "5c", "6c", "8c", "9c", "Tc", "Jc"):
+                engine.showdown_values(reach, TURN + river, game="plo4", hands=hands)
+        assert engine.stats().launches == launches + 8
+
+
 def test_prepared_boards_are_kept_within_a_bound():
     reach, memory = np.ones(1326), 4 << 20
     with Engine("cpu", limits=Limits(host_memory=memory)) as engine:
@@ -244,7 +254,7 @@ def test_prepared_boards_are_kept_within_a_bound():
         launches = engine.stats().launches
         engine.showdown_values(reach, "As7h2d7sKs")
         assert engine.stats().launches == launches + 1
-        for board in random_rows(np.random.default_rng(0), "holdem", 100, 5):
+        for board in random_rows(np.random.default_rng(0), "holdem", 200, 5):
             engine.showdown_values(reach, board)
         assert memory // 16 < engine._core.boards.stats().bytes <= memory // 8
         np.testing.assert_array_equal(engine.showdown_values(reach, RIVER).values, first.values)

@@ -27,6 +27,7 @@ MOST_CLUSTERS = 256
 _METHODS = ("auto", "exact", "sample")
 _MOST_TRIALS = 2**64 - 1  # the most that a message can carry, and far beyond any run
 _MOST_CHIPS = 1e100
+_FLOATS = np.dtype(np.float32), np.dtype(np.float64)
 
 
 def integer(least: int, most: int) -> Callable[[object, str], int]:
@@ -269,6 +270,13 @@ def combo_weights(value: object, name: str) -> Array:
 
 def reach(value: object, name: str) -> Array:
     """Contiguous weights [B, n] or [n]. float32 is kept, and any other type becomes float64."""
+    if (
+        type(value) is np.ndarray
+        and value.dtype in _FLOATS
+        and value.flags.carray
+        and 0 < value.ndim < 3
+    ):
+        return value  # a solver's usual call is so short that the steps below would show
     weights = on_device(value, name) or as_array(value, name)
     if weights.ndim not in (1, 2):
         raise InvalidInputError(f"{name} must have shape [B, n] or [n], not {list(weights.shape)}")

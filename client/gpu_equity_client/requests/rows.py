@@ -192,11 +192,3 @@ class ShowdownValuesRequest(RowRequest[results.ShowdownValues], call="showdown_v
 
     def row_bytes(self) -> int:
         return int(3 * self.reach.dtype.itemsize * max(self.reach.shape[-1], 1))
-
-    def require_columns(self, hands: int) -> None:
-        """Refuse ``reach`` unless it has this many columns."""
-        if self.reach.shape[-1] != hands:
-            raise InvalidInputError(
-                f"reach must have shape [B, {hands}] or [{hands}], with one column per hand, "
-                f"not {list(self.reach.shape)}"
-            )

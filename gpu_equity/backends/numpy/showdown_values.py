@@ -45,7 +45,7 @@ def _showdown_values(arguments: ShowdownValues, launch: Launch) -> Output:
     """It uses a matrix if there is one, and otherwise plays out every runout."""
     reach, hands = arguments.reach, rank_major_masks(arguments.hands.masks)
     source = reach.doubles if reach.singles is None else reach.singles
-    values, *masses = launch.written
+    values, *masses = (each.reshape(-1, len(hands)) for each in launch.written)
     assert source is not None
     source = np.broadcast_to(source, values.shape)
     status = np.zeros(launch.units * reach.unit_rows, np.uint32)
@@ -64,6 +64,10 @@ def _showdown_values(arguments: ShowdownValues, launch: Launch) -> Output:
             weights[large], status[some[large] - first] = 0, TOO_LARGE
         faulty = bad.any(axis=1)
         status[some[faulty] - first] = BAD_WEIGHT + bad.argmax(axis=1)[faulty]
+        if arguments.outcomes.check_only:
+            values[some] = 0
+            values[some[:, None], free] = weights
+            continue
 
         net, mass = np.zeros((2, len(some), len(hands)))
         for part in chunks(len(free), max(_MOST_PAIRS // max(len(free), 1), 1)):

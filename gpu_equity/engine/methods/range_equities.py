@@ -7,19 +7,18 @@ boards. Both ways make the same whole-number sums, so a row's bits do not depend
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 from math import comb
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cards import Masks, card_fault, cards_in, faulty_rows, masks_of, subsets
+from gpu_equity.cards import Masks, card_fault, cards_in, faulty_rows, masks_of
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.exact import matchups
 from gpu_equity.engine.exact.sweep import board_cost, sweep_hands
 from gpu_equity.engine.rows.hand_list import hand_list
-from gpu_equity.engine.rows.prepared_board import prepared_board
+from gpu_equity.engine.rows.prepared_board import PreparedBoard, prepared_board
 from gpu_equity.engine.rows.reach_rows import ReachRows, most_bits, refuse_bad_rows
 from gpu_equity.engine.totals import Floats
 from gpu_equity.games import GAMES
@@ -33,10 +32,12 @@ _HOLDEM = GAMES["holdem"]
 _HANDS = 1326
 _BLOCK = 1024
 
-_WORTH_PREPARING = {0: 1, 3: 4, 4: 24, 5: 32}
+_WORTH_PREPARING = {0: 1, 3: 5, 4: 28, 5: 16}
 """By a board's size, the rows that take as long to sweep as the board takes to prepare."""
 
 _Rows = NDArray[np.intp]
+_Group = tuple[_Rows, int, bool]
+"""Rows that run together, the size of their boards, and whether they share a prepared one."""
 
 
 def range_equities(core: Core, request: RangeEquitiesRequest) -> Floats:
@@ -49,8 +50,8 @@ def range_equities(core: Core, request: RangeEquitiesRequest) -> Floats:
         assert fault is not None
         raise fault
     masks = np.broadcast_to(masks_of(cards), count)
-    sizes, job = np.bitwise_count(masks), _Job(core, ranges, masks)
-    groups = list(_groups(core, masks, sizes, shared=request.boards.ndim == 1))
+    job = _Job(core, ranges, masks)
+    groups = list(_shared(core, masks) if request.boards.ndim == 1 else _groups(masks))
     runouts = sum(len(rows) * comb(52 - x, 5 - x) for rows, x, prepared in groups if not prepared)
     core.require_exact(runouts * board_cost(_HOLDEM, _HANDS, _HANDS), runouts * 1081.0 * 990)
 
@@ -59,8 +60,9 @@ def range_equities(core: Core, request: RangeEquitiesRequest) -> Floats:
             job.check(np.arange(block.start, block.stop))
         job.refuse_bad_rows()
     for rows, size, prepared in groups:
+        board = _prepared(core, masks[rows[0]]) if prepared else None
         for block in chunks(len(rows), _BLOCK):
-            job.run(rows[block], size, prepared)
+            job.run(rows[block], size, board)
     if np.count_nonzero(job.status):
         job.refuse_bad_rows()
         for row in np.flatnonzero(job.status == IMPRECISE).tolist():
@@ -68,24 +70,30 @@ def range_equities(core: Core, request: RangeEquitiesRequest) -> Floats:
     return job.equities[0] if request.weights.ndim == 1 else job.equities
 
 
-def _groups(
-    core: Core, masks: Masks, sizes: NDArray[np.uint8], shared: bool
-) -> Iterator[tuple[_Rows, int, bool]]:
-    """Rows that run together, the size of their boards, and whether they share a prepared one."""
-    if shared and len(masks):  # a solver's calls on one board count together
-        size, prepared = int(sizes[0]), False
+def _prepared(core: Core, mask: np.uint64) -> PreparedBoard:
+    return prepared_board(core, _HOLDEM, format_cards(cards_in(int(mask))))
+
+
+def _shared(core: Core, masks: Masks) -> Iterator[_Group]:
+    """The group of a call with one board. A solver's calls on that board count together."""
+    if len(masks):
+        size, prepared = int(masks[0]).bit_count(), False
         if size in _WORTH_PREPARING:
-            board = prepared_board(core, _HOLDEM, format_cards(cards_in(int(masks[0]))))
+            board = _prepared(core, masks[0])
             board.rows_asked += len(masks)
-            prepared = core.reference or board.rows_asked >= _WORTH_PREPARING[size]
+            prepared = board.rows_asked >= _WORTH_PREPARING[size]
         yield np.arange(len(masks)), size, prepared
-        return
+
+
+def _groups(masks: Masks) -> Iterator[_Group]:
+    """A group for each board that many rows have, and one for the other boards of each size."""
+    sizes = np.bitwise_count(masks)
     for size in np.flatnonzero(np.bincount(sizes)).tolist():
         rows = np.flatnonzero(sizes == size)
         if size in _WORTH_PREPARING:
             rows = rows[np.argsort(masks[rows], kind="stable")]
             _, starts, counts = np.unique(masks[rows], return_index=True, return_counts=True)
-            common = counts >= (1 if core.reference else _WORTH_PREPARING[size])
+            common = counts >= _WORTH_PREPARING[size]
             for start, count in zip(starts[common], counts[common], strict=True):
                 yield rows[start : start + count], size, True
             rows = np.sort(rows[np.repeat(~common, counts)])
@@ -104,54 +112,51 @@ class _Job:
 
     def check(self, rows: _Rows) -> None:
         """Set their statuses, without finding their equities."""
-        status = self._reach_rows(rows, np.zeros(2, np.uint64), most_bits(1)).check()
-        self.status[rows[: len(status)]] = status
+        self.status[rows] = self._reach_rows(rows, self._boards(rows), most_bits(1)).check().ravel()
 
     def refuse_bad_rows(self) -> None:
         """Raise the error of the first row that is known to be bad."""
         refuse_bad_rows(self.status, self._hands, self.equities.dtype)
 
-    def run(self, rows: _Rows, size: int, prepared: bool) -> None:
+    def run(self, rows: _Rows, size: int, board: PreparedBoard | None) -> None:
         """Answer rows whose boards have this size."""
         showdowns = comb(48 - size, 5 - size)
         # On a flop or a turn, a product with the matrix is then exact in float64.
         bits = (
             52 - showdowns.bit_length() if size in (3, 4) else most_bits(showdowns if size else 1)
         )
-        if prepared:
-            text = format_cards(cards_in(int(self._masks[rows[0]])))
-            board = prepared_board(self._core, _HOLDEM, text)
-            cards, outcomes, runouts = board.cards, board.outcomes(self._core), None
+        work = self._reach_rows(rows, board.cards if board else self._boards(rows), bits)
+        if board or size == 5:
+            status = work.run((board and board.outcomes(self._core)) or Outcomes(showdowns))
         else:
-            cards = np.repeat(suit_major_masks(self._masks[rows])[:, None], 2, axis=1)
-            outcomes, runouts = None, _runouts(5 - size) if size < 5 else None
-        work = self._reach_rows(rows, cards, bits)
-        self.status[rows] = work.run(outcomes or Outcomes(showdowns), runouts)
+            status = work.check()
+            work.values[:] = self._swept(self._masks[rows], work.values)
+        self.status[rows] = status.ravel()
         if work.values.base is None:
             self.equities[rows] = work.values
 
     def refine(self, row: int) -> None:
         """Answer a row in which some hand meets only weights that are lost in the rounding."""
         weights = self._ranges[[row % len(self._ranges)]].astype(np.float64)
-        hands, board = matchups.all_hands(), self._masks[row : row + 1]
-        weights[0, hands.masks & board != 0] = 0
+        hands, board = self._hands.masks, self._masks[row : row + 1]
+        weights[0, hands & board != 0] = 0
         weights /= weights.max()
-        if board[0]:
-            found = sweep_hands(self._core, _HOLDEM, board, 0, hands.masks, hands, weights)
-        else:
-            found = matchups.against(hands.masks, weights)
-        self.equities[row] = found[0]
+        found = self._swept(board, weights) if board[0] else matchups.against(hands, weights)[0]
+        self.equities[row] = found
 
-    def _reach_rows(self, rows: _Rows, cards: Masks, bits: int) -> ReachRows:
+    def _swept(self, boards: Masks, weights: Floats) -> Floats:
+        hands = matchups.all_hands()
+        return sweep_hands(self._core, _HOLDEM, boards, 0, hands.masks, hands, weights)[0]
+
+    def _boards(self, rows: _Rows) -> Masks:
+        """``Reach.boards``."""
+        return np.repeat(suit_major_masks(self._masks[rows])[:, None], 2, axis=1)
+
+    def _reach_rows(self, rows: _Rows, boards: Masks, bits: int) -> ReachRows:
         """Consecutive rows are read and written in place."""
-        first, last = int(rows[0]), int(rows[-1])
-        span = slice(first, last + 1) if last - first + 1 == len(rows) else None
-        ranges = self._ranges if len(self._ranges) == 1 else self._ranges[span or rows]
-        values = self.equities[span] if span else np.empty((len(rows), _HANDS))
+        count, first, last = len(rows), int(rows[0]), int(rows[-1])
+        span = slice(first, last + 1) if last - first + 1 == count else None
+        ranges = self._ranges[0 if len(self._ranges) == 1 else span or rows]
+        values = self.equities[span] if span else np.empty((count, _HANDS))
         reach = contiguous(ranges, np.float64)
-        return ReachRows(self._core, _HOLDEM, self._hands, reach, cards, values, None, bits)
-
-
-@cache
-def _runouts(cards: int) -> Masks:
-    return suit_major_masks(subsets(range(52), cards))
+        return ReachRows(self._core, _HOLDEM, self._hands, count, reach, boards, values, None, bits)

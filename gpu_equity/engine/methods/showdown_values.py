@@ -11,6 +11,7 @@ from gpu_equity.games import get_game
 from gpu_equity.kernels.layout import suit_major_masks
 from gpu_equity.kernels.specs.showdown_values import Outcomes
 from gpu_equity_client.device import result_zeros
+from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.requests.rows import ShowdownValuesRequest
 from gpu_equity_client.results import ShowdownValues
 
@@ -21,20 +22,23 @@ def showdown_values(core: Core, request: ShowdownValuesRequest) -> ShowdownValue
     """``Engine.showdown_values``."""
     game, reach = get_game(request.game), request.reach
     board = prepared_board(core, game, request.board, request.dead, request.hands)
-    request.require_columns(board.hands.arguments.count)
-    if one_row := len(reach.shape) == 1:
-        reach = reach[None]
-    (count, hands), dtype = reach.shape, reach.dtype
+    shape, dtype, hands = reach.shape, reach.dtype, board.hands.arguments.count
+    if shape[-1] != hands:
+        raise InvalidInputError(
+            f"reach must have shape [B, {hands}] or [{hands}], with one column per hand, "
+            f"not {list(shape)}"
+        )
+    count = shape[0] if len(shape) == 2 else 1
     core.require_rows(count, 2 * hands * dtype.itemsize, request.output)
 
     if request.output == "device":
-        values, mass = (result_zeros((count, hands), dtype) for _ in range(2))
+        values, mass = (result_zeros(shape, dtype) for _ in range(2))
     else:  # one allocation, which the allocator can hand out again without new page faults
-        results = np.empty((2, count, hands), dtype)
+        results = np.empty((2, *shape), dtype)
         values, mass = results[0], results[1]
     short = dtype.itemsize == 4 and game.hole == 2
     bits = _SHORT_BITS if short else most_bits(1 if board.has_matrix else board.showdowns)
-    rows = ReachRows(core, game, board.hands, reach, board.cards, values, mass, bits)
+    rows = ReachRows(core, game, board.hands, count, reach, board.cards, values, mass, bits)
 
     if not (outcomes := board.cached(core)):
         if board.needs:
@@ -47,4 +51,4 @@ def showdown_values(core: Core, request: ShowdownValuesRequest) -> ShowdownValue
         status = rows.run(Outcomes(board.showdowns), runouts)
     if np.count_nonzero(status):
         refuse_bad_rows(status, board.hands, dtype)
-    return ShowdownValues(values[0], mass[0]) if one_row else ShowdownValues(values, mass)
+    return ShowdownValues(values, mass)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from itertools import combinations
 from math import comb
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,12 +27,12 @@ MOST_SUBSETS = 1 << 23
 _CHOOSE = np.array([[comb(card, size) for card in range(52)] for size in range(6)], np.uint32)
 
 
-class HandList(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class HandList:
     """The hands that the columns of a solver's arrays stand for."""
 
     masks: Masks
     arguments: Hands
-    nbytes: int
 
     def name(self, number: int) -> str:
         """One hand, for a message."""
@@ -41,14 +41,9 @@ class HandList(NamedTuple):
         return f"hand {number} ({format_cards(cards.tolist())})"
 
 
-def hands_key(cards: Cards | None) -> tuple[tuple[int, ...], bytes] | None:
-    """What identifies a list of hands in a cache."""
-    return None if cards is None else (cards.shape, cards.tobytes())
-
-
 def hand_list(core: Core, game: Game, cards: Cards | None) -> HandList:
     """The list of these hands [n, k], or of the 1,326 two-card hands."""
-    key = game, hands_key(cards)
+    key = game, None if cards is None else (cards.shape, cards.tobytes())
     found: HandList | None = core.boards.get(key)
     if found is None:
         if cards is None and game.hole != 2:
@@ -59,7 +54,7 @@ def hand_list(core: Core, game: Game, cards: Cards | None) -> HandList:
             len(masks), round_up(len(masks), LANES), resident(suit_major_masks(masks)), count, slots
         )
         nbytes = slots.nbytes + len(masks) * (16 + game.hole)
-        found = core.boards.put(key, HandList(masks, arguments, nbytes), nbytes)
+        found = core.boards.put(key, HandList(masks, arguments), nbytes)
     return found
 
 

@@ -14,7 +14,7 @@ from gpu_equity.engine.deal.seating import read_board
 from gpu_equity.engine.deal.suits import collapse, exchanged, symmetries
 from gpu_equity.engine.deal.table import Combos
 from gpu_equity.engine.exact import matchups
-from gpu_equity.engine.rows.hand_list import HandList, hand_list, hands_key
+from gpu_equity.engine.rows.hand_list import HandList, hand_list
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import LANES, Output
 from gpu_equity.kernels.layout import out_of_deck, resident, suit_major, suit_major_masks
@@ -62,7 +62,8 @@ class PreparedBoard:
         self.showdowns = comb(spare, self.needs) * (1 + game.hilo)
         gone = suit_major(board | dead) | out_of_deck(game)
         self.cards = np.array([suit_major(board), gone], np.uint64)
-        self.places = np.flatnonzero(hands.arguments.masks & np.uint64(gone) == 0)
+        places = np.flatnonzero(hands.arguments.masks & np.uint64(gone) == 0)
+        self.places = resident(places.astype(np.uint32))
         self.has_matrix = self.needs > 0 and len(self.places) <= MOST_COLUMNS
         self.rows_asked = 0
 
@@ -92,8 +93,8 @@ class PreparedBoard:
 
     @property
     def nbytes(self) -> int:
-        """The memory that it keeps alive."""
-        return _ENTRY_BYTES + self.places.nbytes + self.hands.nbytes
+        """Its memory, without the list of hands that it shares with other boards."""
+        return _ENTRY_BYTES + self.places.nbytes
 
     def net_wins(self, core: Core) -> Wins:
         """[open hands, open hands]: the row's wins less its losses; 0 if they share a card."""
@@ -126,8 +127,7 @@ class PreparedBoard:
         panels = np.zeros((-(-count // LANES), count, LANES), np.float32)
         for panel, rows in zip(panels, chunks(count, LANES), strict=True):
             panel[:, : rows.stop - rows.start] = net[rows].T
-        places = resident(self.places.astype(np.uint32))
-        return Outcomes(self.showdowns, matrix=resident(panels), columns=count, places=places)
+        return Outcomes(self.showdowns, matrix=resident(panels), columns=count, places=self.places)
 
     def _wins(self, core: Core, masks: Masks) -> Wins:
         """How often each hand beats each. Before the flop, suits often make runouts alike."""
@@ -157,7 +157,9 @@ def prepared_board(
     core: Core, game: Game, board: str, dead: str = "", hands: Cards | None = None
 ) -> PreparedBoard:
     """Read a solver's board. While it is cached, its cards in any order give the same object."""
-    key = game, board, dead, hands_key(hands)
+    # Each use of a board renews its list too, so the cache goes on counting a list that is in use.
+    listed = None if hands is None else hand_list(core, game, hands)
+    key = game, board, dead, listed
     found: PreparedBoard | None = core.boards.get(key)
     if found is None:
         common, gone = read_board(board, game), read_cards(dead, game, "the dead cards")
@@ -165,9 +167,9 @@ def prepared_board(
             raise fault
         if len(common) in (1, 2):
             raise CardError(f"this call needs a board of 0, 3, 4 or 5 cards, not {len(common)}")
-        same = game, mask_of(common), mask_of(gone), key[3]
+        same = game, mask_of(common), mask_of(gone), listed
         if (found := core.boards.get(same)) is None:
-            found = PreparedBoard(game, hand_list(core, game, hands), same[1], same[2])
+            found = PreparedBoard(game, listed or hand_list(core, game, None), same[1], same[2])
             found = core.boards.put(same, found, found.nbytes)
         core.boards.put(key, found, found.nbytes + len(board) + len(dead))
     return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,7 +33,6 @@ Array = NDArray[Any]
 _PRODUCT_ROWS = 48  # a whole number of tiles, and of vectors
 _GPU_PRODUCT_ROWS = 4  # one tile
 _LONGEST_UNIT = 4e7  # nanoseconds
-_NO_LEVELS = np.zeros(1, np.uint32)
 
 
 @dataclass(slots=True)
@@ -41,15 +40,18 @@ class ReachRows:
     """One call's rows. Only kernels read the weights and write the results.
 
     Attributes:
-        reach: float32 or float64 [rows, hands], or [1, hands] for all rows.
+        count: The number of rows.
+        reach: float32 or float64 [rows, hands], or [hands] for all rows.
         boards: [rows, 2], or [2] for all rows, as ``Reach.boards``.
-        values: [rows, hands] of the same type, to be filled. Without ``mass``, with equities.
+        values: [rows, hands] of the same type, or [hands] for one row, to be filled. If there is
+            no ``mass``, it gets equities.
         bits: ``Reach.bits``.
     """
 
     core: Core
     game: Game
     hands: HandList
+    count: int
     reach: Array
     boards: Masks
     values: Array
@@ -57,16 +59,16 @@ class ReachRows:
     bits: int
 
     def run(self, outcomes: Outcomes, runouts: Masks | None = None) -> NDArray[np.uint32]:
-        """Fill the results, and return each row's status.
+        """Fill the results, and return each row's status, in an array of any shape.
 
         ``runouts`` are needed if the boards are not complete and ``outcomes`` has no matrix.
         """
-        scheduler, count = self.core.scheduler, self.values.shape[0]
+        scheduler, count = self.core.scheduler, self.count
         if not count:
             return np.zeros(0, np.uint32)
         size, cost = self._unit(outcomes, count)
         if runouts is None and count == size:
-            return scheduler.run_one(self._launch(outcomes, None, size, cost))[0]
+            return scheduler.run_one(self._launch(outcomes, None, size, cost))
         if runouts is not None and not self.core.reference:
             launches = self._swept(outcomes, resident(runouts), size, cost)
             outputs = [scheduler.run_one(launch) for launch in launches]
@@ -78,20 +80,21 @@ class ReachRows:
         return np.concatenate([each.reshape(-1) for each in outputs])[:count]
 
     def check(self) -> NDArray[np.uint32]:
-        """Only the statuses, so that a bad row is refused before any long work."""
-        if self.core.reference:
-            return np.zeros(0, np.uint32)
-        return self.run(Outcomes(1, order=_NO_LEVELS, ends=_NO_LEVELS))
+        """Skip the showdowns, so that a bad row can be refused before any long work.
+
+        In place of equities, it leaves the weights as whole numbers, with 0 for blocked hands.
+        """
+        return self.run(Outcomes(1, check_only=1))
 
     def _unit(self, outcomes: Outcomes, count: int) -> tuple[int, float]:
         """The rows in a unit, and its cost in nanoseconds."""
         game, hands, columns = self.game, self.hands.arguments.count, outcomes.columns
-        width = self.reach.dtype.itemsize
         alone = 2.0 * (hands << game.hole) * (1 + game.hilo)
-        if outcomes.order is None and not columns:
+        if outcomes.order is None and not columns and not outcomes.check_only:
             alone += rating_cost(game, hands)
         if count == 1 or self.boards.ndim == 2:
             return 1, alone + 0.3 * columns**2
+        width = self.reach.dtype.itemsize
         lanes = VECTOR_WORDS * (2 if width == 4 and game.hole == 2 else 1)
         product = 0.003 * width * columns**2
         if isinstance(self.core.scheduler.slice_cost, WaveCost):  # a GPU's lanes share a row
@@ -104,13 +107,15 @@ class ReachRows:
         sweeps = size if size < FEWEST_ACROSS else 4 * -(-size // lanes)
         return size, sweeps * alone + size * product + 0.3 * columns**2
 
-    def _blocks(self, step: int) -> Iterator[slice]:
-        count = self.values.shape[0]
+    def _blocks(self, step: int) -> Iterable[slice | None]:
+        """Blocks of rows, or ``None`` for all of them."""
+        if step >= (count := self.count):
+            return [None]
         return (slice(at, min(at + step, count)) for at in range(0, count, step))
 
     def _reach(self, rows: slice | None, size: int) -> Reach:
-        reach, boards, count = self.reach, self.boards, self.values.shape[0]
-        step, by_row = reach.shape[1] if reach.shape[0] == count else 0, boards.ndim == 2
+        reach, boards, count = self.reach, self.boards, self.count
+        step, by_row = reach.shape[1] if reach.ndim == 2 else 0, boards.ndim == 2
         if rows is not None:
             count = rows.stop - rows.start
             reach, boards = reach[rows] if step else reach, boards[rows] if by_row else boards
@@ -134,7 +139,7 @@ class ReachRows:
         self, outcomes: Outcomes, runouts: Masks, size: int, cost: float
     ) -> Iterator[Launch]:
         """Sweep every runout for one block of rows after another, and give their last launches."""
-        core, hands, count = self.core, self.hands.arguments, self.values.shape[0]
+        core, hands, count = self.core, self.hands.arguments, self.count
         work = cost * len(runouts)
         core.require_exact(work * count / size, float(count) * hands.count**2 * outcomes.showdowns)
         most = core.scheduler.slice_cost
@@ -155,6 +160,7 @@ def most_bits(showdowns: int) -> int:
 
 def refuse_bad_rows(status: NDArray[np.uint32], hands: HandList, dtype: np.dtype[Any]) -> None:
     """Raise the error of the first row whose weights are unusable, if there is one."""
+    status = status.reshape(-1)
     for row in np.flatnonzero(status >= TOO_LARGE)[:1]:
         if status[row] == TOO_LARGE:
             raise InvalidInputError(f"row {row} has weights too large to add up in {dtype}")

@@ -14,8 +14,6 @@ from gpu_equity.kernels.specs.lookup_tables import LEVELS_BYTES
 
 VECTOR_WORDS = 8
 """The 64-bit words in the widest vector, which holds one hand's sums for several rows."""
-STAGED_HANDS = 128
-"""The hands that are transposed at a time, between rows and vectors."""
 FEWEST_ACROSS = 3
 """Fewer rows than this are quicker one at a time than across a vector."""
 
@@ -31,7 +29,6 @@ def showdown_scratch(room: int, slots: int, words: int, unit_rows: int, columns:
     return {
         "weights": (np.uint64, words * room),  # and then the masses
         "won": (np.uint64, words * room),
-        "stage": (np.uint64, 2 * words * STAGED_HANDS),
         "sums": (np.uint64, words * slots),
         "packed": (np.uint64, unit_rows * columns),
         "factors": (np.float64, 2 * unit_rows),
@@ -92,6 +89,7 @@ class Outcomes(NamedTuple):
     columns: int = 0
     places: U32 | None = None  # [columns]: the hand of each row and column of the matrix
     won: U64 | None = None  # [rows, hands]
+    check_only: int = 0  # whether to skip the showdowns; equities are then the rounded weights
 
 
 @kernel(np.uint32)
@@ -114,7 +112,7 @@ class SweepRunouts(NamedTuple):
     hands: Hands
     reach: Reach
     runout_count: int
-    runouts: U64  # those that clash with a row's cards are skipped
+    runouts: U64
     unit_runouts: int
 
     def launch(self, game: Game, unit_cost: float) -> Launch:

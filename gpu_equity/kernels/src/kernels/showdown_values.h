@@ -5,10 +5,6 @@
 
 struct Outcomes { FIELDS_OF_Outcomes };
 
-// Whole numbers are below 2^31 or 2^63, and signed ones are quicker to convert.
-FN int as_signed(u32 x) { return (int)x; }
-FN long long as_signed(u64 x) { return (long long)x; }
-
 // A unit does a block of rows, and its output is their statuses.
 struct ShowdownValues {
     FIELDS_OF_ShowdownValues
@@ -26,43 +22,34 @@ struct ShowdownValues {
     template <int K, class Sum, class Float>
     FN void run_as(const RowBlock& block, const Float* source, Float* values, Float* masses, u32* status) const {
         const Team& team = block.team;
-        const u64 count = hands.count, start = block.first * count;
+        const u64 count = hands.count;
         const MatrixProduct<Float> product{outcomes.matrix, (u32)outcomes.columns, (Float*)block.memory.packed, block.rows};
         Float* factors = (Float*)block.memory.factors;
 
-        each_group<K, Sum>(block, source, [&](auto& sweep, const auto* fixed, u32 first) LAMBDA {
-            constexpr u32 N = sizeof(*sweep.weights) / sizeof(Sum);
-            for (u32 row = 0; row < sweep.rows; row++) {
-                if (team.rank == 0) {
-                    const u32 found = fixed[row].status;  // equities do not depend on the scale
-                    status[first + row] = reach.equities && found == TOO_LARGE ? ROW_OK : found;
-                    factors[2 * (first + row)] = fixed[row].factor(0) / (Float)outcomes.showdowns;
-                    factors[2 * (first + row) + 1] = fixed[row].factor(1);
-                }
-                if (outcomes.matrix) pack(product, first + row, (const Sum*)sweep.weights + row, N, team);
-            }
+        each_group<K, Sum>(block, source, [&](auto& sweep, u32 first) LAMBDA {
+            if (outcomes.matrix) pack(sweep, product, first, factors);
             add_showdowns<K>(sweep);
             sweep.find_masses();
-            sweep.each_row([&](u32 row, u32 hand, u32 some, const Sum* mass, const Sum* won) LAMBDA {
-                const u64 at = start + (first + row) * count + hand;
-                if (outcomes.won) won = (const Sum*)outcomes.won + at;
-                if (!reach.equities) return write_values(fixed[row], some, mass, won, values + at, masses + at, team);
-                const bool imprecise = write_equities(fixed[row], some, mass, won, values + at, team);
-                if (imprecise && team.rank == 0 && status[first + row] == ROW_OK) status[first + row] = IMPRECISE;
-            });
+            const u64 at = sweep.first * count;
+            if constexpr (sizeof(Float) == 8) {
+                if (reach.equities) write_equities(sweep, values + at);
+            }
+            if (!reach.equities) write_values(sweep, values + at, masses + at);
+            for (u32 row = 0; row < sweep.rows && !team.rank; row++) status[first + row] = sweep.status[row];
         });
-        if (outcomes.matrix) multiply(product, factors, values + start, team);
-    }
-
-    template <class Float, class Sum>
-    OUTLINED void pack(const MatrixProduct<Float>& product, u32 row, const Sum* weights, u64 step, const Team& team) const {
-        const u32* places = outcomes.places;
-        product.set_row(row, team, [&](u32 i) LAMBDA { return (Float)as_signed(weights[places[i] * step]); });
+        if (outcomes.matrix) multiply(product, factors, values + block.first * count, team);
     }
 
     template <int K, class Sweep>
     FN void add_showdowns(Sweep& sweep) const {
-        if (outcomes.matrix || outcomes.won) return sweep.add_all();
+        const Team& team = sweep.block.team;
+        if (outcomes.check_only) {
+            KEEP_LOOP for (u32 hand = team.rank; hand < sweep.count; hand += Team::SIZE) sweep.won[hand] = sweep.weights[hand];
+        } else if (K > 2 && outcomes.won) {
+            const u64* won = outcomes.won + sweep.first * hands.count;
+            sweep.each_won([&](u64 place, auto& sum) LAMBDA { sum = won[place]; });
+        }
+        if (outcomes.check_only || outcomes.matrix || outcomes.won) return sweep.add_all();
         if (!outcomes.order) return sweep.sweep(*header.tables, 0);
         KEEP_LOOP for (u64 half = 0; half < outcomes.showdowns; half++) {
             sweep.sweep(outcomes.order + half * hands.count, outcomes.ends + half * outcomes.level_count,
@@ -71,34 +58,52 @@ struct ShowdownValues {
     }
 
     // With a matrix, the values are 0 until `multiply` sets those of the open hands.
-    template <class Float, class Sum>
-    OUTLINED void write_values(const FixedRow<Float, Sum>& fixed, u32 count, const Sum* mass, const Sum* won,
-                         Float* __restrict__ values, Float* __restrict__ masses, const Team& team) const {
-        const Sum showdowns = outcomes.matrix ? 0 : (Sum)outcomes.showdowns;
-        const Float first = fixed.factor(0), second = fixed.factor(1), each = first / (Float)outcomes.showdowns;
-        for (u64 i = team.rank; i < count; i += Team::SIZE) {
-            masses[i] = (Float)as_signed(mass[i]) * first * second;
-            values[i] = (Float)as_signed(won[i] - showdowns * mass[i]) * each * second;
+    template <class Sum, u32 N, class Float>
+    OUTLINED void write_values(const RowGroup<Sum, N>& group, Float* values, Float* masses) const {
+        typedef RowUnits<Sum, N> Units;
+        const Sum showdowns = (Sum)outcomes.showdowns, played = outcomes.matrix ? 0 : ~(Sum)0;
+        const auto first = group.units.first, second = group.units.second;
+        const auto each = first / (typename Units::Wide)showdowns;
+        group.template store<true>(values, masses, [=](auto mass, auto won, auto& value, auto& met) LAMBDA {
+            // Sums of 32 bits are for two-card hands, which have one showdown or else a matrix.
+            value = Units::real((won - (sizeof(Sum) == 4 ? mass : showdowns * mass)) & played) * each * second;
+            met = Units::real(mass) * first * second;
+        });
+    }
+
+    // With a matrix, it writes the masses for `multiply` to divide by.
+    template <u32 N>
+    OUTLINED void write_equities(RowGroup<u64, N>& group, double* equities) const {
+        typedef RowUnits<u64, N> Units;
+        const Team& team = group.block.team;
+        const double halves = 2.0 * outcomes.showdowns;
+        const u64 divided = outcomes.matrix || outcomes.check_only ? 0 : ~0ull, of_mass = outcomes.matrix ? ~0ull : 0;
+        group.template store<false>(equities, (double*)nullptr, [=](auto mass, auto won, auto& equity, auto&) LAMBDA {
+            const auto all = (mass & divided) | (Units::where((mass & divided) == 0) & 1);
+            equity = Units::real((mass & of_mass) | (won & ~of_mass)) / (Units::real(all) * (divided ? halves : 1));
+        });
+        const auto trusted = group.weighted << TRUSTED_BITS;
+        typename Units::Sums light = {};
+        KEEP_LOOP for (u64 i = team.rank; i < group.count; i += Team::SIZE) light |= Units::where(group.weights[i] - 1 < trusted) & 1;
+        light = team_sum(team, light);
+        for (u32 row = 0; row < N; row++) {
+            u32& status = group.status[row];
+            if (status == TOO_LARGE || (status == ROW_OK && ((const u64*)&light)[row])) status = IMPRECISE;
         }
     }
 
-    // With a matrix, it writes the masses for `multiply` to divide by. Returns whether any is too light.
-    template <class Float, class Sum>
-    OUTLINED bool write_equities(const FixedRow<Float, Sum>& fixed, u32 count, const Sum* mass, const Sum* won,
-                           Float* __restrict__ equities, const Team& team) const {
-        const u64 trusted = (u64)fixed.weighted << TRUSTED_BITS;
-        const Float halves = 2 * (Float)outcomes.showdowns;
-        u64 light = 0;
-        for (u64 i = team.rank; i < count; i += Team::SIZE) {
-            light += (mass[i] != 0) & (mass[i] < trusted);
-            equities[i] = (Float)as_signed(mass[i]);
+    template <class Sum, u32 N, class Float>
+    OUTLINED void pack(const RowGroup<Sum, N>& group, const MatrixProduct<Float>& product, u32 first, Float* factors) const {
+        typedef RowUnits<Sum, 1> Units;
+        const Team& team = group.block.team;
+        const u32* places = outcomes.places;
+        for (u32 row = 0; row < group.rows; row++) {
+            const Sum* weights = (const Sum*)group.weights + row;
+            product.set_row(first + row, team, [&](u32 i) LAMBDA { return (Float)Units::real(weights[(u64)places[i] * N]); });
+            if (team.rank) continue;
+            factors[2 * (first + row)] = (Float)((const typename Units::Wide*)&group.units.first)[row] / (Float)outcomes.showdowns;
+            factors[2 * (first + row) + 1] = (Float)((const typename Units::Wide*)&group.units.second)[row];
         }
-        if (!outcomes.matrix) {
-            for (u64 i = team.rank; i < count; i += Team::SIZE) {
-                equities[i] = (Float)as_signed(won[i]) / (halves * (Float)as_signed(mass[i] | (Sum)(mass[i] == 0)));
-            }
-        }
-        return team.sum(light) != 0;
     }
 
     template <class Float>
@@ -120,8 +125,8 @@ struct ShowdownValues {
     }
 };
 
-// The showdowns on a board that is not complete, for lists that have no matrix. A unit does some
-// runouts for a block of rows. All units add to `Outcomes::won`.
+// The showdowns on a board that is not complete, for lists that are too long for a matrix. A unit
+// does some runouts for a block of rows. All units add to `Outcomes::won`.
 struct SweepRunouts {
     FIELDS_OF_SweepRunouts
 
@@ -131,27 +136,23 @@ struct SweepRunouts {
         const RowBlock block(hands, reach, unit / pieces, 0, team);
         const u64 start = unit % pieces * unit_runouts;
         if (reach.doubles) run_as<K>(block, reach.doubles, start);
-        else if constexpr (K > 2) run_as<K>(block, reach.singles, start);
+        else run_as<K>(block, reach.singles, start);
     }
 
   private:
     template <int K, class Float>
     FN void run_as(const RowBlock& block, const Float* source, u64 start) const {
-        each_group<K, u64>(block, source, [&](auto& sweep, const auto*, u32 first) LAMBDA {
+        each_group<K, u64>(block, source, [&](auto& sweep, u32) LAMBDA {
+            sweep.start_from_zero();
             KEEP_LOOP for (u64 i = start; i < start + unit_runouts && i < runout_count; i++) {
-                if (!(runouts[i] & block.gone)) sweep.sweep(*header.tables, runouts[i]);
+                sweep.sweep(*header.tables, runouts[i]);
             }
-            sweep.each_row([&](u32 row, u32 hand, u32 some, const u64*, const u64* won) LAMBDA {
-                add(won, some, header.out + (block.first + first + row) * hands.count + hand, block.team);
-            });
+            u64* out = header.out + sweep.first * hands.count;
+            sweep.each_won([&](u64 place, u64 sum) LAMBDA { Team::add(out[place], sum); });
         });
-    }
-
-    static OUTLINED void add(const u64* won, u32 count, u64* __restrict__ out, const Team& team) {
-        for (u64 i = team.rank; i < count; i += Team::SIZE) Team::add(out[i], won[i]);
     }
 };
 
 #define KERNELS(X) \
     X(ShowdownValues, 2) X(ShowdownValues, 4) X(ShowdownValues, 5) X(ShowdownValues, 6) \
-    X(SweepRunouts, 2) X(SweepRunouts, 4) X(SweepRunouts, 5) X(SweepRunouts, 6)
+    X(SweepRunouts, 4) X(SweepRunouts, 5) X(SweepRunouts, 6)

@@ -4,11 +4,16 @@
 #pragma once
 #include "platform/team.h"
 
-// For a long loop with many callers. A copy in each would make the host's build several times slower.
+// OUTLINED is for a long loop with many callers: a copy in each would make the host's build several
+// times slower. AS_VECTORS keeps a short loop from being unrolled before it can be vectorised.
 #ifdef __CUDACC__
 #define OUTLINED FN
+#define AS_VECTORS
+#define COPY_BYTES memcpy
 #else
+#define AS_VECTORS _Pragma("GCC unroll 1")
 #define OUTLINED __attribute__((noinline))
+#define COPY_BYTES __builtin_memcpy
 #endif
 
 template <class T>
@@ -31,6 +36,13 @@ struct PackOf<T, 1> {
 
 template <class T, u32 N>
 using Pack = typename PackOf<T, N>::Type;
+
+template <class To, class From>
+FN To reinterpreted(From from) {
+    To to;
+    COPY_BYTES(&to, &from, sizeof to);
+    return to;
+}
 
 // `multiply_add` is a * b + c with one rounding, which IEEE 754 defines: it has the same bits on
 // every machine. What would differ is a compiler's own choice of where to fuse.
@@ -81,21 +93,24 @@ FN void split_halves(Raw first, Raw second, LongPack& even, LongPack& odd) {
 
 FN void load_floats(const float* from, Real& to) { to = SIMD(loadu_ps)(from); }
 
-// Transposes N x N values. The rows of each side are `step` packs apart.
-template <u32 N, class P>
-FN void transpose(const P* from, u32 from_step, P* to, u32 to_step) {
-    P rows[N], next[N];
-    UNROLL for (u32 i = 0; i < N; i++) rows[i] = from[i * from_step];
+template <class P, u32 N>
+FN void transpose(P (&rows)[N]) {
+    P next[N];
     UNROLL for (u32 round = 0; round < (N == 16 ? 4 : N == 8 ? 3 : 2); round++) {
         UNROLL for (u32 i = 0; i < N / 2; i++) {
             split_halves((Raw)rows[2 * i], (Raw)rows[2 * i + 1], next[i], next[i + N / 2]);
         }
         UNROLL for (u32 i = 0; i < N; i++) rows[i] = next[i];
     }
-    UNROLL for (u32 i = 0; i < N; i++) to[i * to_step] = rows[i];
 }
 
-FN void prefetch(const void* address) { __builtin_prefetch(address, 0, 2); }
+template <class To, class From>
+FN To converted(From from) {
+    if constexpr (sizeof(From) <= 8) return (To)from;
+    else return __builtin_convertvector(from, To);
+}
+
+FN void prefetch(const void* address) { __builtin_prefetch(address); }
 
 #else
 
@@ -104,28 +119,39 @@ constexpr u32 TILE_ROWS = 4;
 template <class T>
 FN void load_floats(const float* from, T& to) { to = read_constant(from); }
 
-template <u32 N, class P>
-void transpose(const P*, u32, P*, u32);  // never needed for one lane
+template <class P, u32 N>
+void transpose(P (&rows)[N]);  // never needed for one lane
+
+template <class To, class From>
+FN To converted(From from) { return (To)from; }
 
 FN void prefetch(const void*) {}
 
 #endif
 
-// The sum and the largest of the threads' values. Every thread of the team must call them together.
+// Sums over a team, whose threads must all call them together. `sum_in_order` takes a float for
+// each of a thread's logical lanes, and adds them in the same order on every machine.
 #ifdef ON_DEVICE
 template <class T>
 FN T team_sum(const Team& team, T x) { return (T)team.sum(x); }
 
-FN u64 team_max(const Team&, u64 x) {
-    UNROLL for (int step = 16; step; step >>= 1) {
-        const u64 other = __shfl_xor_sync(0xffffffffu, x, step);
-        x = other > x ? other : x;
+template <class Float>
+FN Float sum_in_order(Float (&own)[1]) {
+    Float sum = own[0];
+    UNROLL for (int step = LANES / 2; step; step >>= 1) {
+        sum += reinterpreted<Float>(__shfl_xor_sync(0xffffffffu, as_bits(sum), step));
     }
-    return x;
+    return sum;
 }
 #else
 template <class T>
 FN T team_sum(const Team&, T x) { return x; }
 
-FN u64 team_max(const Team&, u64 x) { return x; }
+template <class Float>
+FN Float sum_in_order(Float (&own)[LANES]) {
+    UNROLL for (u32 round = 1; round <= 5; round++) {
+        UNROLL for (u32 lane = 0; lane < LANES >> round; lane++) own[lane] += own[lane + (LANES >> round)];
+    }
+    return own[0];
+}
 #endif

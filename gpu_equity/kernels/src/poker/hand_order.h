@@ -28,7 +28,7 @@ struct HandOrder {
             store(ratings + at, when(cards.shared_with(Cards::same(gone)) == 0, rating | OPEN));
         }
         team.sync();
-        for (u32 i = team.rank; i < count; i += Team::SIZE) {
+        KEEP_LOOP for (u32 i = team.rank; i < count; i += Team::SIZE) {
             levels.note_key(tables, ratings[i]);
         }
         levels.number(team);
@@ -52,16 +52,16 @@ struct HandOrder {
     OUTLINED u32 sort(u32 half, u32* __restrict__ order, u32* __restrict__ ends, const Team& team) const {
         const u32 used = round_up(levels.count + 1 + 255 * half, Team::SIZE);
         team.sync();
-        for (u32 i = team.rank; i < used; i += Team::SIZE) ends[i] = 0;
+        KEEP_LOOP for (u32 i = team.rank; i < used; i += Team::SIZE) ends[i] = 0;
         team.sync();
-        for (u32 i = team.rank; i < count; i += Team::SIZE) {
+        KEEP_LOOP for (u32 i = team.rank; i < count; i += Team::SIZE) {
             if (const u32 mine = level(i, half)) Team::add(ends[mine], 1u);
         }
         team.sync();
         u32 total = 0;
         KEEP_LOOP for (u32 i = team.rank; i < used; i += Team::SIZE) ends[i] = team.running_sum(ends[i], total);
         team.sync();
-        for (u32 i = team.rank; i < count; i += Team::SIZE) {
+        KEEP_LOOP for (u32 i = team.rank; i < count; i += Team::SIZE) {
             if (const u32 mine = level(i, half)) order[Team::add(ends[mine], 1u)] = i;
         }
         team.sync();

@@ -21,7 +21,7 @@ struct MatrixProduct {
         while (first + tile_from(first) <= row) first += tile_from(first);
         const u64 step = tile_from(first);
         Float* to = packed + (u64)first * size + (row - first);
-        for (u32 i = team.rank; i < size; i += Team::SIZE) to[i * step] = weight(i);
+        KEEP_LOOP for (u32 i = team.rank; i < size; i += Team::SIZE) to[i * step] = weight(i);
     }
 
     // Calls visit(row, first column, columns, their sums) until the product is covered.
@@ -64,7 +64,7 @@ struct MatrixProduct {
         UNROLL for (u32 r = 0; r < ROWS; r++) {
             UNROLL for (u32 p = 0; p < PACKS; p++) done.packs[r][p] = sums[r][p];
         }
-        const u32 columns = size - column < STRIP ? size - column : STRIP;
+        const u32 columns = STRIP > 1 && size - column < STRIP ? size - column : STRIP;
         for (u32 r = 0; r < ROWS; r++) visit(row + r, column, columns, done.values[r]);
     }
 };

@@ -1,12 +1,13 @@
 // A unit's rows of weights, and their way into and out of the lanes of vectors.
 #pragma once
-#include "poker/fixed_row.h"
+#include "poker/row_units.h"
 #include "poker/hand_order.h"
 
 struct Hands { FIELDS_OF_Hands };
 struct Reach { FIELDS_OF_Reach };
 
 // What a unit's groups of rows share: the scratch memory, and which hands the board leaves open.
+// Those have all bits set in `memory.open`.
 struct RowBlock {
     const Hands& hands;
     const Reach& reach;
@@ -26,7 +27,8 @@ struct RowBlock {
         const u64* masks = hands.masks;
         const u64 count = hands.count, out_of_play = gone;
         u32* open = memory.open;
-        for (u64 i = team.rank; i < count; i += Team::SIZE) open[i] = (masks[i] & out_of_play) == 0;
+        KEEP_LOOP for (u64 i = team.rank; i < count; i += Team::SIZE) open[i] = masks[i] & out_of_play ? 0 : ~0u;
+        KEEP_LOOP for (u64 i = count + team.rank; i < hands.room; i += Team::SIZE) open[i] = 0;
         team.sync();
     }
 
@@ -36,75 +38,176 @@ struct RowBlock {
     }
 };
 
-// Up to N of a block's rows, as whole numbers, and what their hands win.
+// Up to N of a block's rows, as whole numbers, and what their hands win. Several rows are moved N
+// hands at a time through a transposition. One row has plain loops, which compilers vectorise.
 template <class Sum, u32 N>
 struct RowGroup {
-    typedef Pack<Sum, N> Sums;
+    typedef RowUnits<Sum, N> Units;
+    typedef typename Units::Wide Wide;
+    typedef typename Units::Sums Sums;
+    typedef typename Units::Floats Floats;
 
     const RowBlock& block;
+    const u64 first;  // among the launch's rows
     const u32 count, rows;
     Sums* const weights;  // and then the masses
     Sums* const won;      // twice the weight that a hand beats, plus the weight that it ties
+    Units units;
+    Sums weighted;        // with `Reach::equities`, how many open hands have weight
+    u32 status[N];
 
     FN RowGroup(const RowBlock& block, u32 first)
-        : block(block), count((u32)block.hands.count), rows(block.rows - first < N ? block.rows - first : N),
+        : block(block), first(block.first + first), count((u32)block.hands.count),
+          rows(N > 1 && block.rows - first < N ? block.rows - first : N),
           weights((Sums*)block.memory.weights), won((Sums*)block.memory.won) {}
 
     template <class Float>
-    OUTLINED void load(const Float* source, FixedRow<Float, Sum>* fixed) const {
+    OUTLINED void load(const Float* source) {
         const Team& team = block.team;
-        const Reach& reach = block.reach;
-        const u32* open = block.memory.open;
         team.sync();
-        for (u32 row = 0; row < rows; row++) {
-            fixed[row].measure(source + row * reach.row_step, open, count, (u32)reach.bits, team);
-        }
-        if constexpr (N == 1) {
-            fixed->round(open, 0, count, (Sum)reach.equities, weights, team);
-        } else {
-            Sums* stage = (Sums*)block.memory.stage;
-            clear(stage, STAGED_HANDS);
-            for (u32 at = 0; at < count; at += STAGED_HANDS) {
-                const u32 some = count - at < STAGED_HANDS ? count - at : STAGED_HANDS;
-                for (u32 row = 0; row < rows; row++) {
-                    fixed[row].round(open, at, some, (Sum)reach.equities, (Sum*)stage + row * STAGED_HANDS, team);
-                }
-                for (u32 i = 0; i < some; i += N) transpose<N>(stage + i / N, STAGED_HANDS / N, weights + at + i, 1);
+        if constexpr (N == 1) read_row(source);
+        else read_rows(source);
+
+        const Units mine = units;
+        Sums* __restrict__ to = weights;
+        const u64 hands = count;
+        if (block.reach.equities) {  // a hand that meets any weight must have an equity
+            Sums found = {};
+            KEEP_LOOP for (u64 i = team.rank; i < hands; i += Team::SIZE) {
+                const Sums whole = mine.whole(to[i]), some = Units::where(to[i] << 1 != 0) & 1;
+                to[i] = whole | (some & Units::where(whole == 0)), found += some;
             }
+            weighted = team_sum(team, found);
+        } else {
+            KEEP_LOOP for (u64 i = team.rank; i < hands; i += Team::SIZE) to[i] = mine.whole(to[i]);
         }
-        clear(won, (u32)block.hands.room);
+        team.sync();
     }
 
-    // Calls visit(row, first hand, hands, their weights or masses, their `won`) until all are covered.
-    template <class Visit>
-    FN void each_row(Visit visit) const {
+    // Fills the rows of one result, or of two, with result(mass, won, first's value, second's value).
+    template <bool BOTH, class Float, class Result>
+    FN void store(Float* __restrict__ ones_to, Float* __restrict__ others_to, Result result) const {
+        const u32* open = block.memory.open;
+        const Sums *masses = weights, *wins = won;
+        const u64 hands = count;
         if constexpr (N == 1) {
-            visit(0, 0, count, weights, won);
-        } else {
-            const Sum* stage = (Sum*)block.memory.stage;
-            for (u32 at = 0; at < count; at += STAGED_HANDS) {
-                const u32 some = count - at < STAGED_HANDS ? count - at : STAGED_HANDS;
-                stage_rows(at, some);
-                for (u32 row = 0; row < rows; row++) {
-                    visit(row, at, some, stage + row * STAGED_HANDS, stage + (N + row) * STAGED_HANDS);
-                }
+            KEEP_LOOP for (u64 i = block.team.rank; i < hands; i += Team::SIZE) {
+                Wide one, other;
+                result(masses[i], wins[i] & mask(open[i]), one, other);
+                ones_to[i] = (Float)one;
+                if (BOTH) others_to[i] = (Float)other;
             }
+        } else {
+            for (u64 at = 0; at < hands; at += N) {
+                Sums ones[N], others[N];
+                UNROLL for (u32 i = 0; i < N; i++) {
+                    Floats one, other = {};
+                    result(masses[at + i], wins[at + i] & mask(open[at + i]), one, other);
+                    ones[i] = (Sums)one, others[i] = (Sums)other;
+                }
+                write_tile(ones, ones_to, at);
+                if (BOTH) write_tile(others, others_to, at);
+            }
+        }
+    }
+
+    // Calls visit(row * hands + hand, its `won`) for every row and hand.
+    template <class Visit>
+    FN void each_won(Visit visit) const {
+        KEEP_LOOP for (u64 hand = block.team.rank; hand < count; hand += Team::SIZE) {
+            for (u64 row = 0; row < rows; row++) visit(row * count + hand, ((Sum*)won)[hand * N + row]);
         }
     }
 
     FN void clear(Sums* array, u32 length) const {
         const Team& team = block.team;
         team.sync();
-        for (u64 i = team.rank; i < length; i += Team::SIZE) array[i] = Sums{};
+        KEEP_LOOP for (u64 i = team.rank; i < length; i += Team::SIZE) array[i] = Sums{};
         team.sync();
     }
 
+    static FN Sum mask(u32 open) { return (Sum)(int)open; }
+
   private:
-    OUTLINED void stage_rows(u32 at, u32 some) const {
-        Sums* stage = (Sums*)block.memory.stage;
-        for (u32 i = 0; i < some; i += N) {
-            transpose<N>(weights + at + i, 1, stage + i / N, STAGED_HANDS / N);
-            transpose<N>(won + at + i, 1, stage + STAGED_HANDS + i / N, STAGED_HANDS / N);
+    static constexpr u32 AHEAD = 192;  // bytes of each row that are fetched early
+
+    // Both ways of reading keep the open hands' bits, and add them up in LANES partial sums.
+    template <class Float>
+    FN void read_row(const Float* __restrict__ source) {
+        constexpr u32 OWN = LANES / Team::SIZE;
+        const u32* open = block.memory.open;
+        Sum* __restrict__ to = weights;
+        Wide sums[OWN] = {};
+        Sum peaks[OWN] = {}, peak = 0;
+        const auto take = [&](u32 lane, u64 i) LAMBDA {
+            const Sum bits = as_bits((Wide)source[i]), kept = bits & mask(open[i]);
+            peaks[lane] = bits > peaks[lane] ? bits : peaks[lane];
+            sums[lane] += reinterpreted<Wide>(kept), to[i] = kept;
+        };
+        const u64 hands = count;
+        u64 at = block.team.rank;
+        KEEP_LOOP for (; at + OWN <= hands; at += LANES) {
+            AS_VECTORS for (u32 lane = 0; lane < OWN; lane++) take(lane, at + lane);
+        }
+        for (u32 lane = 0; lane + 1 < OWN && at + lane < hands; lane++) take(lane, at + lane);
+        AS_VECTORS for (u32 lane = 0; lane < OWN; lane++) peak = peaks[lane] > peak ? peaks[lane] : peak;
+        const bool suspect = block.team.sum(peak >= Units::INFINITE);
+        status[0] = units.choose(0, sum_in_order(sums), suspect, source, count, (u32)block.reach.bits);
+    }
+
+    template <class Float>
+    FN void read_rows(const Float* source) {
+        const u32* open = block.memory.open;
+        const u64 step = block.reach.row_step, hands = count, last = rows - 1;
+        Sums* to = weights;
+        Floats sums[LANES] = {};
+        Sums peak = {};
+        for (u64 at = 0; at < hands; at += N) {
+            Sums tile[N];
+            const Float* from = source + at;
+            Float padded[N * N];
+            u64 stride = step;
+            if (at + N > hands) {
+                for (u32 i = 0; i < N * N; i++) padded[i] = i / N <= last && at + i % N < hands ? from[i / N * step + i % N] : 0;
+                from = padded, stride = N;
+            }
+            UNROLL for (u32 row = 0; row < N; row++) {
+                Pack<Float, N> some;
+                COPY_BYTES(&some, from, sizeof some);
+                prefetch((const u8*)from + AHEAD);
+                tile[row] = (Sums)converted<Floats>(some), from += row < last ? stride : 0;
+            }
+            transpose(tile);
+            UNROLL for (u32 i = 0; i < N; i++) {
+                const Sums kept = tile[i] & mask(open[at + i]);
+                peak = tile[i] > peak ? tile[i] : peak;
+                sums[at % LANES + i] += (Floats)kept, to[at + i] = kept;
+            }
+        }
+        const Floats totals = sum_in_order(sums);
+        for (u32 row = 0; row < N; row++) {
+            const Float* mine = source + (row < last ? row : last) * step;
+            status[row] = units.choose(row, totals[row], peak[row] >= Units::INFINITE, mine, count, (u32)block.reach.bits);
+        }
+    }
+
+    template <class Float>
+    FN void write_tile(Sums (&tile)[N], Float* result, u64 at) const {
+        transpose(tile);
+        Pack<Float, N> lines[N];
+        UNROLL for (u32 row = 0; row < N; row++) lines[row] = converted<Pack<Float, N>>((Floats)tile[row]);
+        const u64 hands = count, some = rows;
+        Float* to = result + at;
+        if (at + N > hands) {
+            Float spilled[N][N];
+            UNROLL for (u32 row = 0; row < N; row++) COPY_BYTES(spilled[row], &lines[row], sizeof lines[row]);
+            for (u32 row = 0; row < some; row++) COPY_BYTES(to + row * hands, spilled[row], (hands - at) * sizeof(Float));
+            return;
+        }
+        UNROLL for (u32 row = 0; row < N; row++, to += hands) {
+            if (row >= some) break;
+            COPY_BYTES(to, &lines[row], sizeof lines[row]);
+            prefetch((const u8*)to + AHEAD);
         }
     }
 };

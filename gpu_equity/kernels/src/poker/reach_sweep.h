@@ -40,31 +40,40 @@ struct ReachSweep : RowGroup<Sum, N> {
 
     Sums total;
 
+    bool started = false;  // whether `won` has been set for the open hands
+
+    // For runouts, which each block other hands.
+    FN void start_from_zero() { this->clear(this->won, this->count), started = true; }
+
     // Adds one showdown to `won`. `ends` says where each level of `order` ends.
     OUTLINED void sweep(const u32* order, const u32* ends, u32 level_count) {
         const Team& team = block.team;
         const Sums* weights = this->weights;
         Sums* won = this->won;
+        const bool adding = started;
         SubsetWeights<K, Sums> below = start();
         KEEP_LOOP for (u32 level = 0, first = 0; level < level_count; level++) {
             const u32 end = ends[level];
             if (end == first) continue;
-            for (u32 i = first + team.rank; i < end; i += Team::SIZE) won[order[i]] += below.avoiding(order[i], Sums{});
+            KEEP_LOOP for (u32 i = first + team.rank; i < end; i += Team::SIZE) {
+                const Sums beaten = below.avoiding(order[i], Sums{});
+                won[order[i]] = adding ? won[order[i]] + beaten : beaten;
+            }
             team.sync();
             Sums added = {};
-            for (u32 i = first + team.rank; i < end; i += Team::SIZE) {
+            KEEP_LOOP for (u32 i = first + team.rank; i < end; i += Team::SIZE) {
                 const Sums weight = weights[order[i]];
                 below.add(order[i], weight), added += weight;
             }
             below.total += team_sum(team, added);
             team.sync();
-            for (u32 i = first + team.rank; i < end; i += Team::SIZE) {
+            KEEP_LOOP for (u32 i = first + team.rank; i < end; i += Team::SIZE) {
                 won[order[i]] += below.avoiding(order[i], weights[order[i]]);
             }
             team.sync();
             first = end;
         }
-        total = below.total;
+        total = below.total, started = true;
     }
 
     // Adds the showdowns on the block's board and a runout, for which it orders the hands itself.
@@ -83,7 +92,7 @@ struct ReachSweep : RowGroup<Sum, N> {
         const SubsetWeights<K, Sums> all = start();
         const Sums* weights = this->weights;
         Sums added = {};
-        for (u32 hand = team.rank, count = this->count; hand < count; hand += Team::SIZE) {
+        KEEP_LOOP for (u32 hand = team.rank, count = this->count; hand < count; hand += Team::SIZE) {
             all.add(hand, weights[hand]), added += weights[hand];
         }
         total = team_sum(team, added);
@@ -96,8 +105,8 @@ struct ReachSweep : RowGroup<Sum, N> {
         const SubsetWeights<K, Sums> all{block.hands.slots, (Sums*)block.memory.sums, total};
         const u32* open = block.memory.open;
         Sums* weights = this->weights;
-        for (u32 hand = team.rank, count = this->count; hand < count; hand += Team::SIZE) {
-            weights[hand] = all.avoiding(hand, weights[hand]) & (0 - (Sum)open[hand]);
+        KEEP_LOOP for (u32 hand = team.rank, count = this->count; hand < count; hand += Team::SIZE) {
+            weights[hand] = all.avoiding(hand, weights[hand]) & this->mask(open[hand]);
         }
         team.sync();
     }
@@ -109,22 +118,21 @@ struct ReachSweep : RowGroup<Sum, N> {
     }
 };
 
-// Calls visit(sweep, its rows' units, its first row in the block) for each group of a block's rows.
+// Calls visit(sweep, its first row in the block) for each group of a block's rows.
 template <int K, class Sum, class Float, class Visit>
 FN void each_group(const RowBlock& block, const Float* source, Visit visit) {
-    FixedRow<Float, Sum> fixed[ACROSS<Sum>];
     source += block.first * block.reach.row_step;
     u32 row = 0;
     if constexpr (ACROSS<Sum> > 1) {
         for (; row + FEWEST_ACROSS <= block.rows; row += ACROSS<Sum>) {
             ReachSweep<K, Sum, ACROSS<Sum>> sweep(block, row);
-            sweep.load(source + row * block.reach.row_step, fixed);
-            visit(sweep, fixed, row);
+            sweep.load(source + row * block.reach.row_step);
+            visit(sweep, row);
         }
     }
     KEEP_LOOP for (; row < block.rows; row++) {
         ReachSweep<K, Sum, 1> sweep(block, row);
-        sweep.load(source + row * block.reach.row_step, fixed);
-        visit(sweep, fixed, row);
+        sweep.load(source + row * block.reach.row_step);
+        visit(sweep, row);
     }
 }
