@@ -1,4 +1,4 @@
-"""Turning the bytes of a saved file into text."""
+"""Users' text: decoding a saved file, and quoting from it in messages."""
 
 from __future__ import annotations
 
@@ -38,6 +38,11 @@ def detect_encoding(head: bytes) -> str:
         while end > 4 and not head[end - 2 : end].isascii():
             end -= 4
     return _decode(head[:end])[1]
+
+
+def shorten(word: str) -> str:
+    """Truncate a word of the caller's for use in a message."""
+    return word if len(word) <= 60 else word[:57] + "..."
 
 
 def _decode(data: bytes) -> tuple[str, str]:

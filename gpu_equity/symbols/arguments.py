@@ -10,10 +10,11 @@ import numpy as np
 from gpu_equity.cards import Cards, card_fault, faulty_rows
 from gpu_equity.symbols.files import read_file
 from gpu_equity.symbols.operators import Column
-from gpu_equity.symbols.parser import NAME, Formula, Source, check_length, parse, shorten
+from gpu_equity.symbols.parser import NAME, Formula, Source, check_length, parse
 from gpu_equity.symbols.situations import HOLDEM
 from gpu_equity.symbols.tallies import DEFAULT_TRIALS
 from gpu_equity.symbols.vocabulary import MAX_OPPONENTS, OPPONENTS, Vocabulary, is_built_in
+from gpu_equity.text import shorten
 from gpu_equity_client.blocks import first_where
 from gpu_equity_client.cards import UNKNOWN
 from gpu_equity_client.errors import CardError, InvalidInputError

@@ -11,11 +11,12 @@ from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols import runner
 from gpu_equity.symbols.arguments import check_rows, padded, read_context, read_expression
 from gpu_equity.symbols.launches import tally_cost
-from gpu_equity.symbols.parser import MAX_STEPS, NAME, Formula, shorten
+from gpu_equity.symbols.parser import MAX_STEPS, NAME, Formula
 from gpu_equity.symbols.program import link
 from gpu_equity.symbols.resources import Resources
 from gpu_equity.symbols.situations import HOLDEM, Situations
 from gpu_equity.symbols.tallies import Tallies
+from gpu_equity.text import shorten
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.errors import FormulaError, LimitError
 from gpu_equity_client.requests.rows import (

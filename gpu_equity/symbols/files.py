@@ -29,10 +29,10 @@ from gpu_equity.symbols.parser import (
     check_length,
     number,
     parse,
-    shorten,
     tokens,
     too_large,
 )
+from gpu_equity.text import shorten
 
 LISTS = 32
 HAND_RANKS = ("handrank169", "handrank1000", "handrank1326", "handrank2652", "handrankp")

@@ -30,6 +30,7 @@ from gpu_equity.symbols.operators import (
     RIGHT_TO_LEFT,
     Operator,
 )
+from gpu_equity.text import shorten
 from gpu_equity_client.errors import FormulaError, LimitError
 
 MAX_LENGTH = 4_000_000
@@ -106,11 +107,6 @@ class Token(NamedTuple):
     kind: str
     text: str
     position: int
-
-
-def shorten(word: str) -> str:
-    """Truncate a word of the caller's for use in a message."""
-    return word if len(word) <= 60 else word[:57] + "..."
 
 
 def check_length(text: str) -> None:

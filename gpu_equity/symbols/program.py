@@ -13,8 +13,9 @@ from typing import NamedTuple, TypeAlias
 from gpu_equity.control import checkpoint
 from gpu_equity.kernels.specs.symbols import Task
 from gpu_equity.symbols.operators import Operator
-from gpu_equity.symbols.parser import Formula, FormulaSource, shorten
+from gpu_equity.symbols.parser import Formula, FormulaSource
 from gpu_equity.symbols.vocabulary import Action, Definition, Lookup, Vocabulary
+from gpu_equity.text import shorten
 from gpu_equity_client.errors import FormulaError
 
 Place: TypeAlias = "tuple[FormulaSource, int] | None"

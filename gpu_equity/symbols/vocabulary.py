@@ -14,8 +14,9 @@ from gpu_equity.kernels.specs.symbols import ENDINGS, ROYAL_FLUSH, Task
 from gpu_equity.symbols import direct, preflop, risk
 from gpu_equity.symbols.files import HAND_RANKS, LISTS, FormulaFile
 from gpu_equity.symbols.operators import CONDITIONAL, INFIX, Column, Operator
-from gpu_equity.symbols.parser import Formula, shorten
+from gpu_equity.symbols.parser import Formula
 from gpu_equity.symbols.tallies import RON_ENDINGS, RUN_ENDINGS
+from gpu_equity.text import shorten
 
 MAX_OPPONENTS = 22
 OPPONENTS = "<opponents>"

@@ -67,7 +67,7 @@ def test_cases_in_one_batch_of_mixed_streets(engine):
         assert mine == pytest.approx(case["symbols"], rel=1e-12)
 
 
-def test_direct_symbols_against_the_naive_twin(engine):
+def test_direct_symbols_against_their_plain_definitions(engine):
     hole, board = naive.situations(1500, seed=1)
     expected = [naive.direct(*row) for row in rows_of(hole, board)]
     assert_rows(engine, hole, board, expected)
@@ -75,7 +75,7 @@ def test_direct_symbols_against_the_naive_twin(engine):
     assert never == ["isfiveofakind"]
 
 
-def test_counted_symbols_against_the_naive_twin(engine):
+def test_counted_symbols_against_their_plain_definitions(engine):
     hole, board = naive.situations(24, seed=2)
     opponents = np.arange(24) % 22 + 1
     rows = zip(rows_of(hole, board), opponents.tolist(), strict=True)
@@ -87,7 +87,7 @@ def test_counted_symbols_against_the_naive_twin(engine):
 @pytest.mark.parametrize(
     ("size", "count"), [(5, 10), pytest.param(4, 4, marks=pytest.mark.exhaustive)]
 )
-def test_endings_against_the_naive_twin(engine, size, count):
+def test_endings_against_their_plain_definitions(engine, size, count):
     hole, board = naive.situations(count, seed=3, sizes=[size])
     assert_rows(engine, hole, board, [naive.endings(*row) for row in rows_of(hole, board)])
 
@@ -165,8 +165,8 @@ def test_a_row_does_not_depend_on_how_the_batch_is_split(engine, monkeypatch):
     )
     assert 0 < (tail < 0).sum() < 20
     assert np.array_equal(tail[tail >= 0], whole[13:][tail >= 0])
-    twins = engine.symbols(["AsKs"] * 8, "", ["prwin"], opponents=3, **options)["prwin"]
-    assert len(set(twins)) > 1
+    repeats = engine.symbols(["AsKs"] * 8, "", ["prwin"], opponents=3, **options)["prwin"]
+    assert len(set(repeats)) > 1
 
 
 def test_a_million_rows_in_bounded_memory(engine):
