@@ -34,6 +34,8 @@ class ParsedRange:
     longest: int
     """The number of cards in the longest pattern."""
     terms: int
+    reading: str
+    """How the text was read, in words: the dialect, and any everyday forms in it."""
     alternatives: tuple[ParsedRange, ...] = ()
     """Under ``auto``, the different trees that later dialects make of the text."""
 
@@ -53,8 +55,13 @@ def check_board_syntax(syntax: object) -> None:
         raise InvalidInputError(f"a range of boards is written in {', '.join(names)} or {last}")
 
 
-def parse_range(text: str, syntax: str, game: Game, size: int) -> ParsedRange:
+def parse_range(
+    text: str, syntax: str, game: Game, size: int, *, ordered: bool = False
+) -> ParsedRange:
     """Parse a range of hands of ``size`` cards.
+
+    With ``ordered``, for boards whose positions matter, every pattern keeps one slot per written
+    card, in the order written, and the tree has no ``Listed``.
 
     >>> from gpu_equity.games import get_game
     >>> [parse_range(text, "auto", get_game("plo4"), 4).syntax for text in ("ZZYY", "zzyy", "AA@5")]
@@ -62,14 +69,16 @@ def parse_range(text: str, syntax: str, game: Game, size: int) -> ParsedRange:
     """
     source = RangeSource.of(text)
     if (syntax := check_syntax(syntax)) == "auto":
-        return _parse_auto(source, game, size)
+        return _parse_auto(source, game, size, ordered)
     dialect = _BY_NAME[syntax]
     if dialect.two_cards_only and size != 2:
         raise source.error(f"the {syntax} syntax names two cards, and these hands have {size}", 0)
-    return _parse(dialect, dialect.parser(source, game, size))
+    if ordered:
+        check_board_syntax(syntax)
+    return _parse(dialect, dialect.parser(source, game, size, ordered=ordered))
 
 
-def _parse_auto(source: RangeSource, game: Game, size: int) -> ParsedRange:
+def _parse_auto(source: RangeSource, game: Game, size: int, ordered: bool) -> ParsedRange:
     text = source.text
     successes: list[tuple[Parser, ParsedRange]] = []
     failures: list[tuple[Parser, InvalidInputError]] = []
@@ -77,7 +86,9 @@ def _parse_auto(source: RangeSource, game: Game, size: int) -> ParsedRange:
         detection = dialect.detection
         if (dialect.two_cards_only and size != 2) or not detection.is_possible(text):
             continue
-        parser = dialect.parser(source, game, size, strict=True)
+        if ordered and not dialect.supports_boards:
+            continue
+        parser = dialect.parser(source, game, size, strict=True, ordered=ordered)
         try:
             successes.append((parser, _parse(dialect, parser)))
         except InvalidInputError as error:
@@ -116,4 +127,5 @@ def _parse(dialect: Dialect, parser: Parser) -> ParsedRange:
         parser.reads_board,
         parser.longest,
         parser.terms,
+        f"{dialect.name} syntax",
     )

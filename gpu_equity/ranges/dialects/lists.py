@@ -33,7 +33,7 @@ def take_run(parser: Parser, *, classes: bool = False, weights: bool = False) ->
 
     With ``classes``, a run like ``AxAyKxKy`` will do; with ``weights``, items may end in ``@50``.
     """
-    if len(parser.text) - parser.at < _SHORTEST_RUN * 2 * parser.size:
+    if parser.ordered or len(parser.text) - parser.at < _SHORTEST_RUN * 2 * parser.size:
         return None
     for suits in ("CDHS", "XYZW") if classes else ("CDHS",):
         if match := _run(parser.size, suits, weights).match(parser.text, parser.at):

@@ -39,13 +39,23 @@ _PERCENT = re.compile(rf"(?:({DECIMAL}) *+%? *+- *+)?({DECIMAL}) *+%")
 class Parser(ABC):
     """Parses one text, once. A dialect implements `whole`."""
 
-    def __init__(self, source: RangeSource, game: Game, size: int, *, strict: bool = False) -> None:
+    def __init__(
+        self,
+        source: RangeSource,
+        game: Game,
+        size: int,
+        *,
+        strict: bool = False,
+        ordered: bool = False,
+    ) -> None:
         self.source = source
         self.text = source.text
         self.game = game
         self.size = size
         self.strict = strict
         """Set by ``auto``: reject the stray characters that the dialect otherwise tolerates."""
+        self.ordered = ordered
+        """Whether patterns keep every card, in the order written."""
         self.unlikely = False
         """Whether the spelling suggests another dialect, so that ``auto`` should prefer that."""
         self.at = 0

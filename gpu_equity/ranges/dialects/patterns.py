@@ -131,7 +131,7 @@ class PatternParser(Parser):
         distinct = [cards for cards in dealable if not _duplicate(cards)]
         if not distinct:
             raise self.card_error(f"duplicate card {_duplicate(dealable[0])}", start)
-        return union([_node(cards, self.size) for cards in distinct])
+        return union([_node(cards, self.size, self.ordered) for cards in distinct])
 
 
 def _stepped(cards: Cards, moving: Sequence[bool], by: int) -> Cards:
@@ -159,7 +159,7 @@ def _duplicate(cards: Cards) -> str:
     return ""
 
 
-def _node(cards: Cards, size: int) -> Node:
+def _node(cards: Cards, size: int, ordered: bool) -> Node:
     rank_links, suit_links = [], []
     if any(card.rank_variable or card.suit_variable or card.unpaired for card in cards):
         for (i, a), (j, b) in combinations(enumerate(cards), 2):
@@ -171,7 +171,7 @@ def _node(cards: Cards, size: int) -> Node:
             if all(variables) and variables != {OUTSIDE}:
                 suit_links.append(Link(i, j, len(variables) == 1))
     slots = [Slot(card.ranks, card.suits) for card in cards]
-    if rank_links or suit_links:
+    if rank_links or suit_links or ordered:
         return Pattern(tuple(slots), tuple(rank_links), tuple(suit_links))
     exact = {
         4 * card.rank + card.suit
