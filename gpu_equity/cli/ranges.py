@@ -94,7 +94,8 @@ def _more_fields(
     if written:
         fields["text"], fields["text_syntax"] = written
     if parts:
-        fields |= {name: [row._asdict() for row in rows] for name, rows in parts._asdict().items()}
+        groups = {"made": parts.made, "draws": parts.draws, "lows": parts.lows}
+        fields |= {name: [row._asdict() for row in rows] for name, rows in groups.items()}
     return fields
 
 
@@ -123,7 +124,7 @@ def _print_summary(found: Expansion, game: Game, removed: set[int]) -> None:
 
 
 def _print_breakdown(parts: Breakdown) -> None:
-    for title, every_row in (("Made hand", parts.made), ("Draw", parts.draws)):
+    for title, every_row in (("Made hand", parts.made), ("Draw", parts.draws), ("Low", parts.lows)):
         if rows := [row for row in every_row if row.combos]:
             columns = {
                 title: [row.label for row in rows],

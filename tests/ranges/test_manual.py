@@ -11,7 +11,7 @@ from gpu_equity.ranges.orders.shipped import FOLDER
 from tests.ranges.helpers import expand
 
 DOCS = Path(__file__).parents[2] / "docs"
-ROW = re.compile(r"\| `(.+?)` \| (holdem|plo4) ?(\w*) \| ([\d,]+) \|")
+ROW = re.compile(r"\| `(.+?)` \| (holdem|plo4|plo8) ?(\w*) \| ([\d,]+) \|")
 
 
 def examples():

@@ -20,6 +20,7 @@ import math
 import re
 
 from gpu_equity.ranges.board.draws import DRAWS, TIERED_DRAWS
+from gpu_equity.ranges.board.lows import LOWS
 from gpu_equity.ranges.board.made import MADE_HANDS, ONE_PAIR
 from gpu_equity.ranges.dialects.lists import take_run
 from gpu_equity.ranges.dialects.parser import NUMBER, RANK, RANK_OF, hundredth
@@ -40,7 +41,7 @@ from gpu_equity.ranges.tree import (
 )
 
 _FOREIGN = re.compile(r"(?:[^A-Z0-9$*\[\]+^!:,;()<>@%.= \n-]|(?<!>)=){1,4096}+")
-_HOLDINGS = (*MADE_HANDS, ONE_PAIR, *DRAWS)
+_HOLDINGS = (*MADE_HANDS, ONE_PAIR, *DRAWS, *LOWS)
 _HOLDING = re.compile(r"@ *([A-Z]*+)([0-9]{0,9}) *(\+?)")
 _STRENGTH = re.compile(f"({RANK}) *+({RANK}) *+([<>])")
 _VALUE = re.compile(r"(RANGE|COUNT|EVDIFF|EV|EQ)(%?) *+([0-9]{1,9}|[FCB])?(%?) *+(>=?|<)")

@@ -13,6 +13,7 @@ from gpu_equity.cache import lazy
 from gpu_equity.cards import Masks, mask_of
 from gpu_equity.games import Game
 from gpu_equity.ranges.board.draws import DRAWS, Draws
+from gpu_equity.ranges.board.lows import LOWS, Lows
 from gpu_equity.ranges.board.made import MadeHands
 from gpu_equity.ranges.bounds import Budget
 from gpu_equity.ranges.classes import classes_of
@@ -250,6 +251,8 @@ class Evaluation:
             return self._made.compared_with(node.ranks, node.at_least)
         if node.name in DRAWS:
             return self._draws.of_kind(node.name, node.tier, node.or_better)
+        if node.name in LOWS:
+            return self._lows.of_kind(node.name, node.tier, node.or_better)
         return self._made.of_class(node.name, node.tier, node.or_better)
 
     def _top(self, node: Top) -> HandSet:
@@ -278,6 +281,10 @@ class Evaluation:
     @lazy
     def _draws(self) -> Draws:
         return Draws(self.grid, self.context.game, self.context.board, self.context.dead)
+
+    @lazy
+    def _lows(self) -> Lows:
+        return Lows(self.grid, self.context.game, self.context.board)
 
     def _compute_equities(self) -> Equities:
         assert self.context.equities is not None
