@@ -13,7 +13,13 @@ from gpu_equity.symbols.operators import Column
 from gpu_equity.symbols.parser import NAME, Formula, Source, check_length, parse
 from gpu_equity.symbols.situations import HOLDEM
 from gpu_equity.symbols.tallies import DEFAULT_TRIALS
-from gpu_equity.symbols.vocabulary import MAX_OPPONENTS, OPPONENTS, Vocabulary, is_built_in
+from gpu_equity.symbols.vocabulary import (
+    MAX_OPPONENTS,
+    OPPONENTS,
+    Vocabulary,
+    is_built_in,
+    list_read_by,
+)
 from gpu_equity.text import shorten
 from gpu_equity_client.blocks import first_where
 from gpu_equity_client.cards import UNKNOWN
@@ -51,16 +57,17 @@ def read_context(
                 f"{shorten(repr(name))} cannot name a variable: "
                 "a name has letters, digits, _ and $, and starts with no digit"
             )
-        if is_built_in(name) or name in file.formulas:
+        if is_built_in(name) or file.has(list_read_by(name) or name):
             option = {"nopponents": "; pass opponents instead", "nit": "; pass trials instead"}
             raise InvalidInputError(
                 f"the variable {shorten(name)!r} has the name of a symbol or a formula"
                 + option.get(name, "")
             )
         columns[name] = _finite(value, f"the variable {shorten(name)!r}")
-    if trials is None:
-        trials = int(file.settings.get("nit", DEFAULT_TRIALS))
-    return Context(Vocabulary(file, columns, as_integer(trials, "trials", 1)), columns)
+    if uses_nit := trials is None:
+        nit = None if "nit" in file.faults else file.settings.get("nit")
+        trials = int(nit or DEFAULT_TRIALS)
+    return Context(Vocabulary(file, columns, as_integer(trials, "trials", 1), uses_nit), columns)
 
 
 def read_expression(expression: str) -> Formula:

@@ -64,13 +64,13 @@ def range_average(resources: Resources, request: FormulaAverageRequest) -> Formu
     exact = (exact_seconds if cost_is_known else math.inf) <= budget
     if exact:
         resources.limits.require("max_exact_work", exact_seconds, "seconds of CPU")
-        tallies, blocks = Tallies(resources, None, seed), deals.every(runner.block_rows(program))
+        each, blocks = None, deals.every(runner.block_rows(program))
     else:
         each = context.vocabulary.trials if None in program.tasks and not context.heads_up else 1
         resources.limits.require("max_trials", trials * each, "trials")
-        tallies = Tallies(resources, each, seed)
         blocks = deals.sample(trials, seed, runner.block_rows(program))
 
+    tallies = Tallies(resources, each, seed, context.vocabulary.require_trials)
     mean, variance, rows = _moments(program, context, tallies, blocks)
     stderr = 0.0 if exact else math.sqrt(variance / (rows - 1))
     if not math.isfinite(mean) or not math.isfinite(stderr):

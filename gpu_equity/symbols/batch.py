@@ -51,8 +51,9 @@ def _evaluate(
     limits.require("max_rows", count, "rows")
     limits.require("host_memory", 8 * count * len(wanted), "bytes")
     context = read_context(request.opponents, request.formulas, request.variables, request.trials)
-    tallies = Tallies(resources, context.vocabulary.trials, request.seed, request.first_row)
-    program = link(wanted, context.vocabulary)
+    vocabulary, first = context.vocabulary, request.first_row
+    tallies = Tallies(resources, vocabulary.trials, request.seed, vocabulary.require_trials, first)
+    program = link(wanted, vocabulary)
 
     by_size = np.zeros(6, np.int64)
     for rows in chunks(count):
@@ -60,7 +61,7 @@ def _evaluate(
     tasks = program.tasks
     if None in tasks:
         sampled = count - int(np.count_nonzero(np.broadcast_to(context.heads_up, count)))
-        limits.require("max_trials", sampled * context.vocabulary.trials, "trials")
+        limits.require("max_trials", sampled * vocabulary.trials, "trials")
     seconds = runner.cost(program, count) + sum(
         tally_cost(Task.HEADS_UP if task is None else task, size) * by_size[size]
         for task in tasks

@@ -41,6 +41,7 @@ MAX_NESTING = 200
 """Brackets and unfinished conditionals that are open at once."""
 
 NAME = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
+LINE_END = re.compile(r"\r\n|\r|\n")
 
 _TOKEN = re.compile(
     rf"""(?P<gap>[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)
@@ -53,7 +54,6 @@ _DECIMAL = re.compile(r"(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 _BASED = re.compile(r"0(?:x[0-9a-f]+|o[0-7]+|q[0-3]+|b[01]+)", re.IGNORECASE)
 _BASES = {"x": 16, "o": 8, "q": 4, "b": 2}
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "?": ":"}
-_LINE_END = re.compile(r"\r\n|\r|\n")
 _HINTS = {
     "/": "this comment is never closed",
     "=": "formulas have no assignment; compare with ==",
@@ -71,15 +71,18 @@ class FormulaSource:
     end: int | None = None
     section: str | None = None
     """The section's name, or "" outside any; ``None`` if the text is not a file."""
+    line: int = 1
+    """The number of the line that ``start`` is in."""
 
     def error(self, cause: str, position: int) -> FormulaError:
         """An error at ``position``. For a file, the error's text is the line at fault."""
         if self.section is None:
             return FormulaError(cause, text=self.text, position=position)
-        before = _LINE_END.split(self.text[:position])
-        line = before[-1] + _LINE_END.split(self.text[position:], maxsplit=1)[0]
+        before = LINE_END.split(self.text[self.start : position])
+        end = LINE_END.search(self.text, position)
+        line = before[-1] + self.text[position : end.start() if end else None]
         where = f"{shorten(self.section)}, " if self.section else ""
-        cause = f"{where}line {len(before)} of the formula file: {cause}"
+        cause = f"{where}line {self.line + len(before) - 1} of the formula file: {cause}"
         return FormulaError(cause, text=line, position=len(before[-1]))
 
 
@@ -217,6 +220,8 @@ class _Parser:
             self.wants_operand = True
         elif text in _CLOSERS.values():
             self._close(token)
+        elif self.last and self.last.text.lower() == "when":
+            raise self.source.error("OpenPPL's WHEN rules are not supported", self.last.position)
         else:
             raise self.source.error(f"expected an operator, not {shorten(text)!r}", position)
 

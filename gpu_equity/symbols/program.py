@@ -6,7 +6,7 @@ a chain or a diamond of ``f$`` references costs time in proportion to its text.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -58,7 +58,6 @@ def error_at(place: Place, cause: str) -> FormulaError:
 
 def link(wanted: Sequence[str | Formula], vocabulary: Vocabulary) -> Program:
     """Build the program whose outputs are these names or formulas."""
-    _check_references(vocabulary)
     instructions: list[Instruction] = []
     slots: dict[str, int] = {}
 
@@ -75,7 +74,7 @@ def link(wanted: Sequence[str | Formula], vocabulary: Vocabulary) -> Program:
 
     roots = [_steps((root,) if isinstance(root, str) else root, None) for root in wanted]
     references = (use for steps in roots for use in _names(steps))
-    for name, steps in _in_order(references, vocabulary, lambda _: True):
+    for name, steps in _in_order(references, vocabulary):
         slots[name] = emit(steps)
     outputs = [emit(steps) for steps in roots]
     last_use, width = _lifetimes(instructions, outputs)
@@ -97,18 +96,8 @@ def _names(steps: _Steps) -> Iterator[tuple[str, Place]]:
     return ((item, place) for item, place in steps if isinstance(item, str))
 
 
-def _check_references(vocabulary: Vocabulary) -> None:
-    """A cycle or an unknown ``f$`` name is an error even in a formula that no output uses.
-
-    Other names may be table state, which a caller supplies only for the formulas that it uses.
-    """
-    sections = ((name, None) for name in vocabulary.file.formulas)
-    for _ in _in_order(sections, vocabulary, lambda name: name.startswith("f$")):
-        pass
-
-
 def _in_order(
-    roots: Iterator[tuple[str, Place]], vocabulary: Vocabulary, follow: Callable[[str], bool]
+    roots: Iterator[tuple[str, Place]], vocabulary: Vocabulary
 ) -> Iterator[tuple[str, _Steps]]:
     """Each name that the roots lead to, with its steps, after the names that it uses."""
     done: set[str] = set()
@@ -116,7 +105,7 @@ def _in_order(
     pending = [roots]
     while pending:
         for name, place in pending[-1]:
-            if name in done or not follow(name):
+            if name in done:
                 continue
             checkpoint()
             if name in path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import comb, prod
 
@@ -42,6 +43,8 @@ class Tallies:
     trials: int | None
     """Trials per row against several opponents. ``None`` asks for exact results."""
     seed: int
+    require_trials: Callable[[], None]
+    """Called before any row is given ``trials``, which it may refuse."""
     first_row: int = 0
     sampled: bool = False
     """Whether any row's showdowns have been sampled."""
@@ -77,6 +80,8 @@ class Tallies:
         return np.asarray(np.transpose([endings - lose - tie, tie, lose] / endings))
 
     def _multiway(self, situations: Situations, rows: Column, opponents: int) -> Column:
+        if self.trials is not None:
+            self.require_trials()
         hands = np.full((len(rows), 1 + opponents, 2), UNKNOWN, np.uint8)
         hands[:, 0] = situations.hole[rows]
         numbers = np.uint64(self.first_row) + situations.numbers[rows].astype(np.uint64)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import math
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
@@ -12,7 +13,7 @@ import numpy as np
 
 from gpu_equity.kernels.specs.symbols import ENDINGS, ROYAL_FLUSH, Task
 from gpu_equity.symbols import direct, preflop, risk
-from gpu_equity.symbols.files import HAND_RANKS, LISTS, FormulaFile
+from gpu_equity.symbols.files import HAND_RANKS, LISTS, SETTINGS, FormulaFile, list_name
 from gpu_equity.symbols.operators import CONDITIONAL, INFIX, Column, Operator
 from gpu_equity.symbols.parser import Formula
 from gpu_equity.symbols.tallies import RON_ENDINGS, RUN_ENDINGS
@@ -136,12 +137,19 @@ _BUILT_IN: dict[str, Definition] = {
     **risk.STATISTICS,
 }
 _LIST_ALIASES = {"call": 0, "rais": 1, "alli": 7}
-_IS_LIST = {f"islist{key}": key for key in range(LISTS)} | {
-    f"islist{alias}": index for alias, index in _LIST_ALIASES.items()
+_IS_LIST = {f"islist{key}": f"list{key}" for key in range(32)} | {
+    f"islist{alias}": f"list{index}" for alias, index in _LIST_ALIASES.items()
 }
-_IS_EMPTY_LIST = {f"isemptylist{alias}": index for alias, index in _LIST_ALIASES.items()}
+_IS_EMPTY_LIST = {f"isemptylist{alias}": f"list{index}" for alias, index in _LIST_ALIASES.items()}
 LIST_SYMBOLS = (*_IS_LIST, *_IS_EMPTY_LIST, "nlistmin", "nlistmax")
-"""The symbols that read a formula file's hand lists."""
+"""WinHoldem's symbols for a formula file's hand lists, of which it has 32."""
+_IS_NUMBERED_LIST = re.compile(r"is(list[0-9]+)")
+
+
+def list_read_by(name: str) -> str | None:
+    """The list that a name tests, if it is like ``islist7``, ``list7`` or ``list_steal``."""
+    match = _IS_NUMBERED_LIST.fullmatch(name)
+    return _IS_LIST.get(name) or list_name(match[1] if match else name)
 
 
 def is_built_in(name: str) -> bool:
@@ -165,17 +173,26 @@ class Vocabulary:
     file: FormulaFile
     variables: Collection[str]
     trials: int
+    uses_nit: bool = False
+    """Whether the caller left the number of trials to the file."""
+
+    def require_trials(self) -> None:
+        """Raise an error if the file is to give the number of trials, and gives none that fits."""
+        if self.uses_nit:
+            self.file.require("nit")
 
     @property
     def counts_opponents(self) -> bool:
         """Whether the file's ``f$P`` gives the number of opponents."""
-        return "f$P" in self.file.formulas and bool(self.file.formulas["f$P"].steps)
+        formula = self.file.formulas.get("f$P")
+        return formula is not None and (bool(formula.steps) or "f$P" in self.file.faults)
 
     def define(self, name: str) -> Formula | Definition | None:
         """What a name stands for, or ``None`` if it is unknown."""
         if name in self.variables:
             return (DirectSymbol(lambda s: s.variables[name]),)
         if name in self.file.formulas:
+            self.file.require(name)
             return self.file.formulas[name]
         if (classes := direct.pocket_pattern(name)) is not None:
             return (DirectSymbol(direct.by_class(classes)),)
@@ -188,6 +205,7 @@ class Vocabulary:
         else:
             cause = f"unknown symbol {shorten(name)!r}"
             known = [*_BUILT_IN, *LIST_SYMBOLS, *set(self.variables) - {OPPONENTS}]
+            known += list(self.file.lists)[:1000]
         if close := difflib.get_close_matches(shorten(name).lower(), known, 1, 0.8):
             return f"{cause}; did you mean {shorten(close[0])!r}?"
         return cause if name.startswith("f$") else f"{cause}; table state is passed as variables"
@@ -196,23 +214,30 @@ class Vocabulary:
         file = self.file
         if name == "nopponents" and self.counts_opponents:
             return "f$P", _AS_OPPONENTS
-        if name == "handrank":
-            return (file.handrank,)
-        if name == "nit":
+        if name == "nit" and not self.uses_nit:
             return (float(self.trials),)
-        if name in file.settings or name == "bankroll":
-            return (file.settings.get(name, 0.0),)
+        if name in SETTINGS or name == "handrank":
+            return self._setting(name)
         if name == risk.FUNDS:
             has_bankroll = "bankroll" in self.variables or file.settings.get("bankroll")
             if has_bankroll and "balance" not in self.variables:
                 return "bankroll", _ONLY_BANKROLL
             return "bankroll", "bankroll", "balance", CONDITIONAL
-        if name in _IS_LIST:
-            return (DirectSymbol(direct.by_class(file.lists[_IS_LIST[name]])),)
+        if (listed := list_read_by(name)) and (name.startswith("is") or listed in file.lists):
+            return (DirectSymbol(direct.by_class(file.holds(listed))),)
         if name in _IS_EMPTY_LIST:
-            return (float(not file.lists[_IS_EMPTY_LIST[name]].any()),)
+            return (float(not file.holds(_IS_EMPTY_LIST[name]).any()),)
         if name in ("nlistmin", "nlistmax"):
-            lowest, highest = file.lists.argmax(axis=0), LISTS - 1 - file.lists[::-1].argmax(axis=0)
-            table = np.where(file.lists.any(axis=0), lowest if name == "nlistmin" else highest, -1)
+            numbers, table = [n for n in range(LISTS) if f"list{n}" in file.lists], np.full(169, -1)
+            for number in numbers if name == "nlistmax" else reversed(numbers):
+                table[file.holds(f"list{number}")] = number
             return (DirectSymbol(direct.by_class(table)),)
         return None
+
+    def _setting(self, name: str) -> Definition | None:
+        if name in self.file.settings:
+            return (self.file.settings[name],)
+        self.file.require(name)
+        if name == "handrank":
+            return (self.file.handrank,)
+        return {"nit": (float(self.trials),), "bankroll": (0.0,)}.get(name)

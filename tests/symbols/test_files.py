@@ -97,35 +97,101 @@ def test_arguments_win_over_settings(engine):
     [
         ("▸1 + 1\n##f$a##", "line 1 .*expected a header"),
         ("##f$a##\n1\n##▸f$a##\n2", "line 3 .*duplicate section 'f\\$a'"),
-        ("##▸list32##", "unknown section 'list32'"),
-        ("##f$a##\n##▸2005-03-14##", "unknown section"),
+        ("##▸list1000##\nAA", "unknown section 'list1000'"),
+        ("##f$a##\n##▸2005-03-14##\n1", "unknown section"),
+        ("##f$a##\n##▸lsit3##\nAA", "unknown section"),
+        ("##f$a##\nislist3\n##f$b##\n1\n▸#list3##\nAA", "line of its own"),
+        ("##f$a##\nislist3\n##f$b##\n▸/*\n##list3##\nAA", "never closed"),
+        ("##f$a##\n▸WHEN ispair RETURN 1 FORCE", "OpenPPL"),
+        ("##f$a##\n▸list_stael\n##list_steal##\nAA", "did you mean 'list_steal'"),
+        ("##f$a##\n▸islist1000", "unknown symbol"),
         ("##f$a##\r\n1 +\r\n  ▸* 2\r\n", "f\\$a, line 3 .*expected a value"),
         ("##f$a##\n1 ▸/* \n##f$b##\n*/", "never closed"),
         ("##f$a##\n1\n▸##f$b## 2", "line of its own"),
         ("##f$a##\nf$b\n##f$b##\n\n1 ▸/ 0", "f\\$b, line 5 .*division by zero"),
-        ("##f$a##\n1\n##f$b##\n▸f$aa", "unknown formula 'f\\$aa'; did you mean 'f\\$a'"),
         ("##f$a##\n▸f$debug\n##f$debug##\n1", "unknown formula"),
         ("##f$a##\n▸f$a_default", "unknown formula"),
         ("##f$a##\n0 && ▸f$a", "cycle of formulas: f\\$a -> f\\$a"),
-        ("##f$a##\n##f$b##\nf$c\n##f$c##\n▸f$b", "cycle of formulas: f\\$b -> f\\$c -> f\\$b"),
         (
             "##f$a##\nprwin\n##f$P##\n▸prwinnow",
             "cycle of formulas: nopponents -> f\\$P -> prwinnow",
         ),
         ("##f$a##\n▸prwin\n##f$P##\n23", "f\\$P is outside 1 to 22"),
-        ("##list1##\nAA ▸AAs", "'AAs' is not a class"),
-        ("##list1##\nAA▸+", "not a class"),
-        ("##bankroll##\n1 ▸2", "holds one number"),
-        ("##rake##\n▸-", "holds one number"),
-        ("##nit##\n▸0", "at least 1"),
-        ("##handrank##\n▸170", "holds one of"),
     ],
 )
 def test_errors_name_the_line(engine, marked, words):
+    fails_at_the_mark(engine, "f$a", marked, words)
+
+
+def fails_at_the_mark(api, expression, marked, words, **options):
     with pytest.raises(FormulaError, match=words) as caught:
-        engine.formula("f$a", "AsKs", formulas=marked.replace("▸", ""))
-    line = next(line for line in marked.splitlines() if "▸" in line)
+        api.formula(expression, "AsKs", formulas=marked.replace("▸", ""), **options)
+    number, line = next(x for x in enumerate(marked.splitlines(), 1) if "▸" in x[1])
+    assert f"line {number} of" in caught.value.cause
     assert (caught.value.text, caught.value.position) == (line.replace("▸", ""), line.index("▸"))
+
+
+@pytest.mark.parametrize(
+    ("user", "marked", "words"),
+    [
+        ("f$b", "##f$b##\n▸f$aa", "unknown formula 'f\\$aa'; did you mean 'f\\$a'"),
+        ("f$b", "##f$b##\nf$c\n##f$c##\n▸f$b", "cycle of formulas: f\\$b -> f\\$c -> f\\$b"),
+        ("0 && f$b", "##f$b##\n{ 1 ? 2 : ▸} 0 // #1", "expected a value"),
+        ("f$b", "##f$b##\n1\n##▸f$b##\n2\n##f$b##\n2", "duplicate section"),
+        ("prwin", "##f$P##\n(br ? 2 : 3 ▸:)", "expected '\\)'"),
+        ("islist1", "##list1##\nAA ▸AAs", "'AAs' is not a class"),
+        ("islistrais", "##list01##\nAA▸+", "not a class"),
+        ("nlistmin", "##list500##\n▸OJS", "not a class"),
+        ("list_x", "##list_x##\n▸OJS", "not a class"),
+        ("isemptylistrais", "##list1##\nAA\n##▸list01##\nKK", "duplicate section 'list1'"),
+        ("bankroll", "##bankroll##\n5\n##bankroll##\n1 ▸2", "holds one number"),
+        ("rake", "##rake##\n▸-", "holds one number"),
+        ("nit", "##nit##\n▸many", "holds one number"),
+        ("prwin", "##nit##\n▸0", "at least 1"),
+        ("prtie", "##nit##\n▸-5", "at least 1"),
+        ("handrank", "##handrank##\n▸170", "holds one of"),
+    ],
+)
+def test_a_slip_fails_only_the_calls_that_use_its_section(api, user, marked, words):
+    marked = f"##f$a##\r\nislist2 + 1\r\n{marked}\n##list2##\nAKs"
+    assert api.formula("f$a", "AsKs", formulas=marked.replace("▸", "")).item() == 2
+    fails_at_the_mark(api, user, marked, words, opponents=2)
+
+
+def test_a_file_as_openholdem_keeps_it(api):
+    text = (
+        "##Licence Text##\n// free\n##Notes##\nmy bot\n##defcon##\n0.5\n##defcon##\n0.25\n"
+        "##nit##\n0\n##list03##\nAA KK\n##List100##\nKK QQ\n##list999##\nQQ\n"
+        "##list_steal##\nAA 72o\n##f$a##\nislist3 // once\n##f$a##\n(islist3)\n##list3##\nKK AA"
+    )
+    expected = {name: [1, 1, 0, 0] for name in ["islist3", "islist003", "list3", "list03", "f$a"]}
+    expected |= {"islist100": [0, 1, 1, 0], "islist101": [0] * 4, "list_steal": [1, 0, 0, 1]}
+    expected |= {"nlistmin": [3, 3, 100, -1], "nlistmax": [3, 100, 999, -1]}
+    expected |= {"defcon": [0.25] * 4, "nit": [0] * 4}
+    found = api.symbols(["AsAh", "KsKh", "QsQh", "7s2h"], "", list(expected), formulas=text)
+    assert {name: column.tolist() for name, column in found.items()} == expected
+
+
+def test_no_trials_matter_only_to_a_row_that_samples(engine):
+    def found(expression, **options):
+        return engine.formula(expression, "AsKs", "2c7s9s", seed=1, **options).item()
+
+    none = {"formulas": "##nit##\n0"}
+    assert found("prwin", **none) == found("prwin")
+    assert found("ispair ? prwin : 2", opponents=3, **none) == 2
+    assert found("prwin", opponents=3, trials=99, **none) == found("prwin", opponents=3, trials=99)
+    river = {"board": "2c7s9sJdQd", "opponents": 2, "method": "exact"}
+    exact = engine.formula_average("prwin", "AsKs", **river)
+    assert engine.formula_average("prwin", "AsKs", **river, **none).mean == exact.mean
+    with pytest.raises(FormulaError, match=r"nit, line 2 .*at least 1"):
+        engine.formula_average("prwin", "AA", opponents=3, **none)
+
+
+def test_a_variable_may_be_named_like_a_list_that_the_file_lacks(engine):
+    for name in "islist40", "list_x":
+        assert engine.formula(name, "AsKs", variables={name: 2}).item() == 2
+        with pytest.raises(InvalidInputError, match="name of a symbol or a formula"):
+            engine.formula("1", "AsKs", variables={name: 2}, formulas="##list40##\n##list_x##")
 
 
 def test_a_variable_may_stand_in_for_a_formula_but_not_hide_one(engine):
@@ -139,7 +205,7 @@ def test_a_long_chain_of_references(engine):
     chain = "".join(f"##f$n{n}##\nf$n{n + 1} + 1\n" for n in range(5000))
     assert engine.formula("f$n0", "AsKs", formulas=chain + "##f$n5000##").item() == 5000
     with pytest.raises(FormulaError, match="cycle") as caught:
-        engine.formula("1", "AsKs", formulas=chain + "##f$n5000##\nf$n0")
+        engine.formula("f$n0", "AsKs", formulas=chain + "##f$n5000##\nf$n0")
     assert len(str(caught.value)) < 200
 
 
