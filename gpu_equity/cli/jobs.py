@@ -81,7 +81,9 @@ def batch(
     folder: Folder,
     *,
     game: options.GameName = "holdem",
-    strict: Annotated[bool, option("--strict", "Exit with 2 if any row is bad.")] = False,
+    strict: Annotated[
+        bool, option("--strict", "Exit with 2 if any row is bad or seems shifted.")
+    ] = False,
     exact: options.Exact = False,
     sample: options.Sample = False,
     trials: Annotated[
@@ -95,6 +97,7 @@ def batch(
 ) -> None:
     """Compute the equities of a file of situations, and write them as Parquet."""
     from gpu_equity.jobs import run_batch
+    from gpu_equity.jobs.input.shifts import SHIFT_CODES
 
     reported = 0
 
@@ -126,7 +129,8 @@ def batch(
         warning=print_warning,
     )
     warn(warning for warning in done.warnings if warning not in printed)
-    if done.bad_rows == done.rows or (strict and done.bad_rows):
+    shifted = any(warning.code in SHIFT_CODES for warning in done.warnings)
+    if done.bad_rows == done.rows or (strict and (done.bad_rows or shifted)):
         raise typer.Exit(2)
 
 

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from gpu_equity.engine.methods.batch_input import ANY_HAND
 from gpu_equity.engine.rows.batch_rows import Indices, alike_rows
 from gpu_equity.games import Game, get_game
-from gpu_equity.jobs.card_texts import flags, offsets_of, parse
+from gpu_equity.jobs.card_texts import flags, offsets_of, parse, respell
 from gpu_equity.jobs.input.cells import counted, filled, items_of
 from gpu_equity.jobs.parts import Api, Computed, steps
 from gpu_equity_client.cards import SINGLE_CARDS, UNKNOWN
@@ -168,18 +168,23 @@ class _Group:
         self._answers.put(rows, found, game)
         return found
 
+    def _cells(self, rows: Indices, game: Game) -> pa.StringArray:
+        """The seats of these rows. Only ``auto`` is sure to read ``As,Ks`` as one hand."""
+        cells, places = self._answers.cells, self._answers.places(rows)
+        cells = cells[places] if isinstance(places, slice) else cells.take(places)
+        return respell(cells, game.hole) if self._options["syntax"] == "auto" else cells
+
     def _as_arrays(self, game: Game) -> Iterator[tuple[Indices, dict[str, Any], list[str]]]:
         """The rows that can go as arrays, with their arguments and the ranges that they share."""
-        rows, given, places = self._rows, self._part.situations, self._answers.places(self._rows)
-        cells = self._answers.cells
-        cells = cells[places] if isinstance(places, slice) else cells.take(places)
+        rows, given, cells = self._rows, self._part.situations, self._cells(self._rows, game)
         shape, whole = (len(rows), len(cells) // len(rows)), len(rows) == len(given)
         hands, counts = parse(cells, game.hole)
         if hands.shape[1] < game.hole:
             hands = np.full((len(cells), game.hole), UNKNOWN, np.uint8)
         arrays, plain = {"hands": hands.reshape(*shape, -1)}, np.ones(len(rows), bool)
         for name, column, most in ("boards", "board", 5), ("dead", "dead", 52):
-            arrays[name], sizes = parse(given[column] if whole else given[column].take(rows), most)
+            written = given[column] if whole else given[column].take(rows)
+            arrays[name], sizes = parse(respell(written), most)
             plain &= sizes >= 0
         if not counts.all():
             arrays["present"] = counts.reshape(shape) != 0
@@ -203,9 +208,7 @@ class _Group:
                 yield rows[some], found, [texts[at].as_py() for at in chosen[seats:]]
 
     def _as_strings(self, rows: Indices, game: Game) -> None:
-        given, places = self._part.situations, self._answers.places(rows)
-        cells = self._answers.cells
-        texts = _strings(cells[places] if isinstance(places, slice) else cells.take(places))
+        given, texts = self._part.situations, _strings(self._cells(rows, game))
         hands = list(zip(*[iter(texts)] * (len(texts) // len(rows)), strict=True))
         boards, dead = (_one_per_row(_strings(given[x].take(rows))) for x in ("board", "dead"))
         try:

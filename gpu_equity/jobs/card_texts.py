@@ -6,10 +6,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Cards
-from gpu_equity_client.cards import UNKNOWN, card_name
+from gpu_equity_client.cards import RANKS, SUIT_SYMBOLS, SUITS, UNKNOWN, card_name
 
 Flags: TypeAlias = NDArray[np.bool_]
 
@@ -19,6 +20,15 @@ _SPELLINGS = np.zeros(256, "<u2")
 _SPELLINGS[list(CARDS)] = np.frombuffer("".join(map(card_name, CARDS)).encode(), "<u2")
 _NUMBERS = np.full(1 << 16, _NOT_A_CARD, np.uint8)
 _NUMBERS[_SPELLINGS[list(CARDS)]] = CARDS
+_PLAIN = np.isin(np.arange(256), list(f"{RANKS}{SUITS}?".encode()))
+_TYPED_CARD = rf"(?:10|[{RANKS}{RANKS.lower()}])[{SUITS}{SUITS.upper()}{''.join(SUIT_SYMBOLS)}]"
+_OUR_LETTERS = np.zeros(256, np.uint8)
+"""Our spelling of each byte of a typed card, and 0 for a byte that is left out."""
+for _letter in RANKS + SUITS:
+    _OUR_LETTERS[[ord(_letter.lower()), ord(_letter.upper())]] = ord(_letter)
+_OUR_LETTERS[ord("1")] = ord("T")
+for _symbol, _letter in SUIT_SYMBOLS.items():  # which differ in the last of their three bytes
+    _OUR_LETTERS[_symbol.encode()[-1]] = ord(_letter)
 
 
 def flags(values: pa.Array) -> Flags:
@@ -45,6 +55,24 @@ def spell(cards: Cards, offsets: NDArray[Any]) -> pa.StringArray:
     """A text like ``AsTh??`` for the cards between each two offsets."""
     buffers = (2 * offsets).astype(np.int32), _SPELLINGS.take(cards.ravel())
     return pa.StringArray.from_buffers(len(offsets) - 1, *map(pa.py_buffer, buffers))
+
+
+def respell(texts: pa.StringArray, count: int | None = None) -> pa.StringArray:
+    """Write like ``AsTh`` the texts that are whole cards, or that are ``count`` whole cards.
+
+    >>> respell(pa.array(["As Ks", "[10♥, qc]", "As,Ks,Qs", "AKs"]), 2).to_pylist()
+    ['AsKs', 'ThQc', 'As,Ks,Qs', 'AKs']
+    """
+    offsets, data = bytes_of(texts)
+    if _PLAIN.take(data).all():
+        return texts
+    cards = rf"{_TYPED_CARD}(?:[ ,]*{_TYPED_CARD}){'*' if count is None else f'{{{count - 1}}}'}"
+    typed = flags(pc.match_substring_regex(texts, rf"^(?:{cards}|\[{cards}\])$"))
+    letters = np.where(np.repeat(typed, np.diff(offsets)), _OUR_LETTERS.take(data), 0)
+    kept = letters != 0
+    buffers = offsets_of(kept)[offsets], letters[kept]
+    spelt = pa.StringArray.from_buffers(len(texts), *map(pa.py_buffer, buffers))
+    return pc.if_else(typed, spelt, texts)
 
 
 def parse(texts: pa.StringArray, most: int) -> tuple[Cards, NDArray[np.int32]]:

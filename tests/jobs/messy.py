@@ -18,6 +18,8 @@ ODD_TEXTS = [
     *("AA VS. KK", "AA vs vs KK", "AA vs  vs KK", "AA\tvs KK vs QQ", '["AA","KK"]', 'a"b', "a\nb"),
     *("2c2c3d", "2c3c4c5c6c7c", "2c??4c", "2c3d4h", "Ks7h2", "AKQ", "22+:0", "AA,AA", "@TOPPAIR"),
     *("\ufeffAsKs", "x\0", "holdem", "plo4", "stud", "short_deck", "pio", "PIO, pio", "a;b|c"),
+    *("['AhKh', 'QsQd']", "['Ah' 'Kh']", "[51 47]", "[23]", "[]", "('AA', 'KK')", "['AA', ',']"),
+    *("['Ah'", "['As','Ks'] vs AA", "[Kc Qh]", "Qh,9c", "10♥ 9♥", "AKs:0.5", "KK**", "15%", "2c"),
 ]
 ODD_NUMBERS = [None, [], [52], [-1, 3], [255, 255], [0, 0], [4, 255, 9], [None, 3], [300, 1], [7]]
 ODD_NAMES = [None, [], ["As", None], ["as", "Kd"], ["AsKs"], ["??", "2c"], ["10h", "9h"], ["N/A"]]

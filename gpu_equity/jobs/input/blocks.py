@@ -27,7 +27,10 @@ SITUATIONS = pa.schema(
 
 _MOST_ROWS, _MOST_CHARACTERS = 4096, 1 << 24
 # The only " vs " that is split here, and what `situations` might split or take for a comment.
-_VERSUS, _OTHER_VERSUS = " vs ", r"^[\[#]|[^!-~][vV][sS]"
+_VERSUS, _OTHER_VERSUS = " vs ", r"^#|[^!-~][vV][sS]"
+# The only printed lists that are split here.
+_ITEM = r"""(?:'[\w+,:.%*?-]+'|"[\w+,:.%*?-]+")"""
+_PRINTED_LIST = rf"^\[{_ITEM}(?:(?:,| |, ){_ITEM})*\]$"
 
 
 def table_of(rows: Sequence[Situation]) -> pa.Table:
@@ -135,8 +138,13 @@ def _ranges(listed: pa.Array | None, seats: list[pa.Array]) -> tuple[pa.ListArra
 def _split(column: pa.Array) -> tuple[pa.ListArray, Flags]:
     texts, sure = cells.texts(column)
     others = pc.match_substring_regex(pc.replace_substring(texts, _VERSUS, " "), _OTHER_VERSUS)
-    lists = pc.split_pattern(texts, _VERSUS)
-    return lists, sure & ~flags(others)
+    sure &= ~flags(others)
+    if (printed := cells.may_be_lists(texts)).any():
+        simple = flags(pc.match_substring_regex(texts, _PRINTED_LIST))
+        inside = pc.ascii_trim(texts, "[]'\"")
+        inside = pc.replace_substring_regex(inside, """['"],? ?['"]""", _VERSUS)
+        texts, sure = pc.if_else(simple, inside, texts), sure & (simple | ~printed)
+    return pc.split_pattern(texts, _VERSUS), sure
 
 
 def _syntax(column: pa.Array) -> cells.Cells:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpu_equity.jobs.card_texts import CARDS, Flags, bytes_of, flags, offsets_of, spell
+from gpu_equity.jobs.input.printed_lists import LIST_START
 from gpu_equity.jobs.input.situations import EMPTY_CELLS
 from gpu_equity_client.cards import UNKNOWN, card_name
 
@@ -24,6 +25,9 @@ _TEXTS = (pa.string(), pa.large_string(), pa.string_view())
 _BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 _MAY_BE_EMPTY = np.zeros(256, bool)
 _MAY_BE_EMPTY[[ord(case) for each in EMPTY_CELLS for case in each[:1] + each[:1].upper()]] = True
+_OPENERS = np.isin(np.arange(256), list(b"[(a"))
+_NAME = "[2-9TJQKA][cdhs]"
+_PRINTED_NAMES = rf"""^\[(?:(?:'{_NAME}'|"{_NAME}")(?:,? ?(?:'{_NAME}'|"{_NAME}"))*)?\]$"""
 
 
 def is_list(column: pa.Array) -> bool:
@@ -83,7 +87,12 @@ def texts(column: pa.Array, empty_words: bool = True) -> Cells:
 def cards(column: pa.Array, keep_unknown: bool = False) -> Cells:
     """Text, or lists of cards as names or numbers."""
     if not is_list(column):
-        return texts(column)
+        found, sure = texts(column)
+        if (printed := may_be_lists(found)).any():
+            names = flags(pc.match_substring_regex(found, _PRINTED_NAMES))
+            found = pc.if_else(names, pc.replace_substring_regex(found, r"[][', \"]+", ""), found)
+            sure = sure & (names | ~printed)
+        return found, sure
     items, offsets = items_of(column)
     if pa.types.is_integer(items.type):
         numbers = (items.fill_null(52) if items.null_count else items).to_numpy()
@@ -97,6 +106,14 @@ def cards(column: pa.Array, keep_unknown: bool = False) -> Cells:
     places = pc.index_in(items.cast(pa.string()), pa.array(map(card_name, CARDS)))
     numbers = np.array(CARDS, np.uint8)[places.fill_null(0).to_numpy()]
     return spell(numbers, offsets), counted(flags(places.is_null()), offsets) == 0
+
+
+def may_be_lists(found: pa.StringArray) -> Flags:
+    """Which texts begin as a list that a program has printed may."""
+    offsets, data = bytes_of(found)
+    if not len(data) or not _OPENERS.take(data.take(offsets[:-1], mode="clip")).any():
+        return np.zeros(len(found), bool)
+    return flags(pc.match_substring_regex(found, f"^(?:{LIST_START})"))
 
 
 def listed_seats(items: pa.Array) -> Cells:

@@ -17,6 +17,7 @@ import pyarrow.csv
 from gpu_equity.jobs.card_texts import flags
 from gpu_equity.jobs.input.blocks import read_block
 from gpu_equity.jobs.input.lines import LONGEST_LINE, TOO_LONG, Line, Lines, TextBlock
+from gpu_equity.jobs.input.shifts import Row, Shifts
 from gpu_equity.jobs.input.situations import NO_SEATS, Columns, Situation
 from gpu_equity.jobs.input.warnings import FileWarnings
 from gpu_equity_client.errors import InvalidInputError
@@ -35,6 +36,8 @@ class _Record(NamedTuple):
     line: int
     cells: list[str]
     error: str | None = None
+    text: str = ""
+    """The record's first line."""
 
 
 def read_csv(lines: Lines, warnings: FileWarnings) -> Iterator[Situation | pa.Table]:
@@ -46,9 +49,11 @@ def read_csv(lines: Lines, warnings: FileWarnings) -> Iterator[Situation | pa.Ta
     names = list(columns.names)
     records = (each for each in _records(lines, separator) if _holds_a_row(each, names))
     first = list(islice(records, _LOOK_AHEAD))
-    sheet = _Sheet(columns, separator, max(len(names), _usual_width(first)))
+    sample = [Row(each.line, each.text, each.cells) for each in first]
+    shifts = Shifts(columns, separator, sample, warnings)
+    sheet = _Sheet(columns, separator, max(len(names), _usual_width(first)), shifts)
     if sheet.widest > len(names):
-        warnings.drop_last_cells(separator)
+        shifts.check_extra_cells([row for row in sample if len(row.cells) == sheet.widest])
     yield from sheet.rows(first)
     for record in _records(lines, separator):
         yield from sheet.rows([record])
@@ -59,14 +64,15 @@ def read_csv(lines: Lines, warnings: FileWarnings) -> Iterator[Situation | pa.Ta
 class _Sheet:
     """The layout of the rows: their columns, their separator and the most cells they may have."""
 
-    def __init__(self, columns: Columns, separator: str, widest: int) -> None:
+    def __init__(self, columns: Columns, separator: str, widest: int, shifts: Shifts) -> None:
+        self._shifts = shifts
         self._columns, self._separator, self.widest = columns, separator, widest
         self._names = list(columns.names)
         self._named = max(at + 1 for at, name in enumerate(self._names) if name.strip())
 
     def rows(self, records: Iterable[_Record]) -> Iterator[Situation]:
         """Read records one at a time, and skip those that are not data."""
-        for line, cells, error in (each for each in records if _holds_a_row(each, self._names)):
+        for line, cells, error, text in (x for x in records if _holds_a_row(x, self._names)):
             overflows = len(cells) > self.widest or any(x.strip() for x in cells[self._named :])
             if overflows and not error:
                 error = (
@@ -76,6 +82,7 @@ class _Sheet:
             if error:
                 yield Situation(line, error=error)
             else:
+                self._shifts.check(Row(line, text, cells))
                 yield self._columns.read(line, cells + [""] * (len(self._names) - len(cells)))
 
     def block(self, block: TextBlock, lines: Lines) -> Iterator[pa.Table]:
@@ -87,6 +94,8 @@ class _Sheet:
             chosen = block.matching(
                 gap.join([cell] * self._named + [""] * (self.widest - self._named))
             )
+            if suspects := self._shifts.suspects():
+                chosen &= ~block.matching(suspects)
         others, end = np.flatnonzero(~chosen), len(block)
         for at, line in zip(others.tolist(), block.lines(others), strict=True):
             if (line.text or "").count('"') % 2:
@@ -96,7 +105,7 @@ class _Sheet:
 
         def read_rows(places: Iterable[int]) -> Iterator[Situation]:
             found = block.lines(places)
-            return self.rows(_Record(line, _cells(text or "", separator)) for line, text in found)
+            return self.rows(_record(line, text or "", separator) for line, text in found)
 
         arrays = self._arrays(block.joined(chosen)) if chosen.any() else {}
         if arrays:
@@ -125,7 +134,7 @@ def _usual_width(records: list[_Record]) -> int:
     Some programs end every row with a separator. If only a few rows have an extra cell, an
     unquoted range has overflowed into the next cell.
     """
-    widths = Counter(len(cells) for _, cells, _ in records if cells and not cells[-1].strip())
+    widths = Counter(len(cells) for _, cells, *_ in records if cells and not cells[-1].strip())
     for width, rows in widths.most_common(1):
         if rows >= max(2, _TRAILING_SHARE * len(records)):
             return width
@@ -157,6 +166,10 @@ def _cells(text: str, separator: str) -> list[str]:
     return next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
 
 
+def _record(line: int, text: str, separator: str) -> _Record:
+    return _Record(line, _cells(text, separator), text=text)
+
+
 def _holds_a_row(record: _Record, names: list[str]) -> bool:
     """Whether a record is data, and not an empty row, a comment or a repeated header."""
     filled = [cell for cell in record.cells if cell.strip()]
@@ -169,9 +182,9 @@ def _records(lines: Lines, separator: str) -> Iterator[_Record]:
         if text is None:
             yield _Record(number, [], TOO_LONG)
         elif text.count('"') % 2 == 0:
-            yield _Record(number, _cells(text, separator))
+            yield _record(number, text, separator)
         elif (cells := _across_lines(text, lines, separator)) is not None:
-            yield _Record(number, cells)
+            yield _Record(number, cells, text=text)
         else:
             yield _Record(number, [], "a quote in the row is never closed")
 

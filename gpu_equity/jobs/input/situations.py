@@ -1,23 +1,24 @@
 """A row of a batch file, whatever the file's format.
 
-    seats   ranges | hands             a list; in text, a JSON list or ranges with " vs " between
+    seats   ranges | hands             a list, or ranges with " vs " between
             range1, range2...          also hand1, player1, seat1 or p1; counted from 0 or from 1
             hero, villain, villain2...
     board   board | flop, turn, river
     others  dead, game, syntax, id
 
-Names ignore case, spaces, hyphens and underscores.
+Names ignore case, spaces, hyphens and underscores. A text cell may hold a list as a program
+prints one.
 """
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from gpu_equity.jobs.input.printed_lists import printed_list
 from gpu_equity_client.cards import UNKNOWN, card_name, parse_cards
 from gpu_equity_client.errors import CardError, InvalidInputError
 
@@ -136,13 +137,15 @@ def _field(name: str) -> str | None:
     return key if key in _FIELDS else None
 
 
-def _split(text: str) -> Any:
-    if text.startswith('["'):
-        try:
-            return json.loads(text)
-        except (ValueError, RecursionError):
-            raise InvalidInputError("ranges begins like a JSON list, but is not one") from None
-    return _VERSUS.split(text) if text else None
+def _split(text: str) -> list[Any]:
+    if (listed := printed_list(text)) is not None:
+        return listed
+    seats = _VERSUS.split(text) if text else []
+    if len(seats) == 1 and text.startswith(('["', "['")):
+        raise InvalidInputError(
+            "ranges begins like a list, but is not one; in CSV, put quotes around the whole list"
+        )
+    return seats
 
 
 def _id(value: Any) -> str | None:
@@ -153,6 +156,8 @@ def _id(value: Any) -> str | None:
 
 def syntax_names(value: Any) -> tuple[str, ...]:
     """The dialects that a cell names."""
+    if isinstance(value, str) and (listed := printed_list(value.strip())) is not None:
+        value = listed if all(isinstance(each, str) for each in listed) else value
     names = [_text(each, "syntax") for each in (value if isinstance(value, list) else [value])]
     return tuple(" ".join(names).replace(",", " ").split())
 
@@ -188,10 +193,16 @@ def _count(text: str) -> int | None:
 
 
 def _cards(value: Any, name: str, keep_unknown: bool = False) -> str:
-    """A cell as text. It may be text, empty, or a list of cards as names or numbers."""
+    """A cell as text. It may be text, empty, or a list: of cards, or of a range's items."""
+    if isinstance(value, str) and (listed := printed_list(value.strip())) is not None:
+        # No hand has one card, so in a seat [23] is the range "a two or a three".
+        ranks = keep_unknown and len(listed) == 1 and type(listed[0]) is int
+        value = value if ranks else listed
     if isinstance(value, list):
         if all(isinstance(each, str) and _count(each) == 1 for each in value):
             return "".join(value)
+        if all(isinstance(each, str) and each.strip() for each in value):
+            return _valid(",".join(value))
         if all(type(each) is int for each in value):
             if not all(0 <= card < 52 or card == UNKNOWN for card in value):
                 raise InvalidInputError(

@@ -23,11 +23,3 @@ class FileWarnings:
             self._ignored.update(new)
             names = ", ".join(repr(name[:40]) for name in new)
             self.found.append(EquityWarning("ignored_columns", f"ignored columns: {names}"))
-
-    def drop_last_cells(self, separator: str) -> None:
-        """Warn that the rows all end in a separator, which an unquoted range can also cause."""
-        message = (
-            f"the rows end in a {separator!r} that the header lacks, which is ignored; "
-            "if it comes from a range that holds one, put that range in quotes"
-        )
-        self.found.append(EquityWarning("extra_cells", message))
