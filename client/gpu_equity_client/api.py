@@ -119,7 +119,9 @@ class Api(ABC):
             game, syntax, board, dead, ordering, strategy, pot, versus: As in ``equity``.
 
         Returns:
-            ``cards`` [n, size] and ``weights`` [n]. The result can be passed wherever a range can.
+            ``cards`` [n, size] and ``weights`` [n]; ``reading``, which says in words how the text
+            was read; and in ``clauses``, the share that passes each street clause. The result can
+            be passed wherever a range can.
 
         Raises:
             RangeError, CardError: As in ``equity``.

@@ -42,6 +42,9 @@ SINGLE_CARDS = (
 
 _CARD = re.compile(r"(10|[2-9TJQKAtjqka])([cdhsCDHS♣♦♥♠♧♢♡♤])")
 _GAP = re.compile(r"[\s,;\[\]\"'“”‘’\ufeff\ufe0e\ufe0f\u200b]{1,65536}")
+_JOINER = re.compile(r"[|/\-–—]")
+_JOINED = re.compile(rf"(?:(?:{_CARD.pattern}|\?\?)-?){{3,5}}(?<!-)")
+_TWO_AND_TWO = re.compile(rf"(?:{_CARD.pattern}){{2}}-(?:{_CARD.pattern}){{2}}")  # a span
 _NUMBERS = {RANKS[card >> 2] + SUITS[card & 3]: card for card in range(52)}
 _NOT_A_CARD = 254
 
@@ -68,13 +71,17 @@ def format_cards(cards: Iterable[int]) -> str:
 
 
 def parse_cards(text: str, *, unknown: bool = False) -> tuple[int, ...]:
-    """Read distinct cards as people paste them. With ``unknown``, ``??`` reads as 255."""
+    """Read distinct cards as people paste them. With ``unknown``, ``??`` reads as 255.
+
+    The three to five cards of a board may also be joined by dashes, bars or slashes.
+    """
     if len(text) <= 14:  # most texts are a few cards in our own spelling
         plain = [_NUMBERS.get(text[at : at + 2], UNKNOWN) for at in range(0, len(text), 2)]
         if len({*plain, UNKNOWN}) > len(plain):
             return tuple(plain)
     cards: list[int] = []
-    at = _skip_gap(text, 0)
+    spaced = _JOINER.sub(" ", text) if _is_joined_board(text) else text
+    at = _skip_gap(spaced, 0)
     while at < len(text):
         if unknown and text.startswith("??", at):
             card, end = UNKNOWN, at + 2
@@ -92,8 +99,15 @@ def parse_cards(text: str, *, unknown: bool = False) -> tuple[int, ...]:
         cards.append(card)
         if len(cards) > 52:  # unknown cards may repeat without end
             checkpoint()
-        at = _skip_gap(text, end)
+        at = _skip_gap(spaced, end)
     return tuple(cards)
+
+
+def _is_joined_board(text: str) -> bool:
+    if len(text) > 200 or not _JOINER.search(text):
+        return False
+    bare = _JOINER.sub("-", _GAP.sub("", text))
+    return bool(_JOINED.fullmatch(bare)) and not _TWO_AND_TWO.fullmatch(bare)
 
 
 def _skip_gap(text: str, at: int) -> int:

@@ -19,8 +19,9 @@ _ROW = re.compile(r"\brow (\d+)\b")
 class Joiner:
     """Joins responses that arrive in the order of their rows.
 
-    Arrays are concatenated, also inside a dict. A flag such as ``exact`` is true if it is true in
-    every part. Warnings and row errors are collected. Any other field is the same in every part.
+    Arrays are concatenated, also inside a dict, with zeros for a part that lacks one. A flag such
+    as ``exact`` is true if it is true in every part. Warnings and row errors are collected. Any
+    other field is the same in every part.
     """
 
     def __init__(self, rows: int | None) -> None:
@@ -45,7 +46,11 @@ class Joiner:
             return
         if "warnings" in part and not in_pieces:
             new = [
-                dataclasses.replace(warning, message=_renumber(warning.message, start))
+                dataclasses.replace(
+                    warning,
+                    message=_renumber(warning.message, start),
+                    row=None if warning.row is None else start + warning.row,
+                )
                 for warning in part["warnings"]
             ]
             part["warnings"] = list(dict.fromkeys([*self.values.get("warnings", ()), *new]))
@@ -56,12 +61,14 @@ class Joiner:
         rows = 0
         for name, value in part.items():
             if isinstance(value, np.ndarray):
-                if name not in whole:
+                if whole.get(name) is None:
                     whole[name] = np.zeros((total, *value.shape[1:]), value.dtype)
                 rows = len(value)
                 whole[name][self.done : self.done + rows] = value
             elif isinstance(value, dict):
                 rows = self._merge(whole.setdefault(name, {}), value, total) or rows
+            elif value is None:
+                whole.setdefault(name, None)
             else:
                 whole[name] = value and whole.get(name, True) if type(value) is bool else value
         return rows

@@ -11,11 +11,13 @@ These fields mean the same wherever they appear:
 - ``seed``: the seed that was given or drawn. Pass it back to repeat the result.
 - ``backend``: the back end that did the work, such as ``cpu`` or ``cuda``.
 - ``warnings``: what the caller should know, such as a range text with two possible meanings.
+- ``board_count``, ``board_size``: if the board was given as a range, how many boards it stands for
+  after dead cards, and how many cards each has.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -51,6 +53,8 @@ class EquityWarning:
     """The same in words, which may change between releases."""
     seat: int | None = None
     """The seat that it concerns, counted from 0, if any."""
+    row: int | None = field(default=None, compare=False)
+    """In a batch, the first row whose text it concerns, if any. Equality ignores it."""
 
     def __str__(self) -> str:
         return self.message if self.seat is None else f"seat {self.seat}: {self.message}"
@@ -105,12 +109,15 @@ class EquityResult(Result):
     Carlo) when the ranges block each other heavily. Empty when the result is exact."""
     sampler_version: int
     """A seed gives the same bits for as long as this number stays the same."""
+    board_count: int | None = None
+    board_size: int | None = None
 
     def _summary(self) -> dict[str, Any]:
         seats = {"equity": [player.equity for player in self.players]}
         if not self.exact:
             seats["stderr"] = [player.stderr for player in self.players]
-        return {**seats, "exact": self.exact, "trials": self.trials, "warnings": self.warnings}
+        names = "exact", "trials", "board_count", "board_size", "warnings"
+        return seats | {name: getattr(self, name) for name in names}
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +133,22 @@ class Progress(Result):
     stderr: tuple[float, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class ClauseShare:
+    """What passes one street clause of a range, among the combos that avoid the whole board."""
+
+    street: str
+    """``flop``, ``turn`` or ``river``."""
+    filter: str
+    """The clause's text, cut to 60 characters."""
+    combos: int
+    """The combos that pass this clause and the earlier ones."""
+    share: float
+    """The fraction that passes, by weight, of what the earlier clauses left."""
+    remaining: float
+    """The fraction of the whole range's weight that is left after this clause."""
+
+
 @dataclass(eq=False, slots=True)
 class Expansion(Result):
     """The result of ``expand``. It can be passed on wherever a range is taken."""
@@ -137,6 +160,10 @@ class Expansion(Result):
     syntax: str
     """The dialect that read the range, or ``"arrays"``."""
     warnings: list[EquityWarning]
+    reading: str = ""
+    """How the text was read, in words, which may change between releases."""
+    clauses: list[ClauseShare] = field(default_factory=list)
+    """One for each street clause."""
 
 
 @dataclass(eq=False, slots=True)
@@ -182,6 +209,10 @@ class BatchResult(Result):
     chips: NDArray[np.float64] | None = None
     """With ``stakes``, [N, P]: the chips that each seat expects back from all the pots."""
     chips_stderr: NDArray[np.float64] | None = None
+    board_count: NDArray[np.uint32] | None = None
+    """If any row has a range of boards, [N], before the row's own cards are removed; 0 in the other
+    rows. ``board_size`` has the same shape."""
+    board_size: NDArray[np.uint32] | None = None
 
     def _columns(self, rows: slice) -> dict[str, Any]:
         messages = np.full(len(self.exact[rows]), None)
@@ -213,6 +244,8 @@ class HandEquities(Result):
     seed: int
     backend: str
     warnings: list[EquityWarning]
+    board_count: int | None = None
+    board_size: int | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -230,6 +263,8 @@ class NextCardEquities(Result):
     seed: int
     backend: str
     warnings: list[EquityWarning]
+    board_count: int | None = None
+    board_size: int | None = None
 
 
 @dataclass(eq=False, slots=True)

@@ -78,7 +78,7 @@ def print_equity(result: EquityResult, table: TableText, categories: bool) -> No
         columns["Error"] = percents((player.stderr for player in players), decimals)
     for field in ("win", "tie", "high", "low") if table.game.hilo else ("win", "tie"):
         columns[field.title()] = percents(getattr(player, field) for player in players)
-    print_line(str(table))
+    _print_table(table, result)
     print_columns(columns, left=["Syntax"], shrink="Range")
     if players[0].chips is not None:
         print_line()
@@ -88,6 +88,13 @@ def print_equity(result: EquityResult, table: TableText, categories: bool) -> No
         _print_categories(result, table.game)
     sampled, exact = plural(result.trials, "trial"), plural(result.trials, "showdown")
     _print_method(result, sampled, f"over {exact}, ")
+
+
+def _print_table(table: TableText, result: EquityResult | HandEquities | NextCardEquities) -> None:
+    print_line(str(table))
+    if result.board_count is not None:
+        boards = plural(result.board_count, "board")
+        print_line(f"The board is a range of {boards} of {result.board_size} cards.")
 
 
 def _print_method(
@@ -120,7 +127,7 @@ def _print_categories(result: EquityResult, game: Game) -> None:
 def print_hands(found: HandEquities, table: TableText, top: int | None) -> None:
     """The grid for two-card games; otherwise, or with ``top``, the best and the worst hands."""
     mean = np.average(found.equity, weights=found.weights * found.opposing)
-    print_line(str(table))
+    _print_table(table, found)
     # Sampled hands share their deals, so their errors are correlated and do not average out.
     overall = f"{mean:.2%}" if found.exact else f"about {mean:.1%}"
     print_line(f"Seat 0 has {plural(len(found.cards), 'hand')}, and {overall} in all.")
@@ -181,6 +188,6 @@ def print_next_cards(found: NextCardEquities, table: TableText) -> None:
     }
     for seat, equities in enumerate(found.equity.T):
         columns[f"Seat {seat}"] = percents([*equities[rows], found.probability @ equities])
-    print_line(str(table))
+    _print_table(table, found)
     print_columns(columns, left=["Card"])
     _print_method(found, f"errors up to {found.stderr.max():.2%}")

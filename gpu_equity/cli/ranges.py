@@ -28,7 +28,7 @@ from gpu_equity.cli.output import (
 from gpu_equity.games import Game, get_game
 from gpu_equity.ranges import Breakdown, breakdown, write_range
 from gpu_equity_client.cards import parse_cards
-from gpu_equity_client.results import Expansion
+from gpu_equity_client.results import ClauseShare, Expansion
 
 _EXAMPLES = 5
 _LISTED_ROWS = 1 << 14
@@ -57,7 +57,7 @@ def show_range(
     range_options: RangeOptions,
     connection: Connection,
 ) -> None:
-    """Show a range's combos and grid, and its made hands and draws on a board."""
+    """Show a range's combos and grid, how it was read, and its made hands and draws on a board."""
     if every:
         options.refuse({"--compact": compact, "--json": as_json}, "cannot be used with --list")
     rules, source = get_game(game), text_of(text)
@@ -82,6 +82,10 @@ def show_range(
         _print_combos(found)
     else:
         _print_summary(found, rules, {*common, *removed})
+        if found.reading:  # a server of an earlier release sends none
+            print_line(f"Reading: {found.reading}")
+        if found.clauses:
+            _print_clauses(found.clauses)
         if parts:
             _print_breakdown(parts)
     warn(found.warnings)
@@ -121,6 +125,18 @@ def _print_summary(found: Expansion, game: Game, removed: set[int]) -> None:
         rows = np.unique(np.linspace(0, count - 1, _EXAMPLES).astype(np.intp))[::-1]
         lead = "Such as" if count > _EXAMPLES else "They are" if count > 1 else "It is"
         print_line(f"{lead} {' '.join(map(hand_text, found.cards[rows].tolist()))}")
+
+
+def _print_clauses(clauses: list[ClauseShare]) -> None:
+    columns = {
+        "Street": [clause.street for clause in clauses],
+        "Filter": [clause.filter for clause in clauses],
+        "Combos": [f"{clause.combos:,}" for clause in clauses],
+        "Passes": percents(clause.share for clause in clauses),
+        "Remains": percents(clause.remaining for clause in clauses),
+    }
+    print_line()
+    print_columns(columns, left=["Street"], shrink="Filter")
 
 
 def _print_breakdown(parts: Breakdown) -> None:

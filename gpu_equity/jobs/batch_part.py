@@ -16,9 +16,10 @@ from gpu_equity.games import Game, get_game
 from gpu_equity.jobs.card_texts import flags, offsets_of, parse, respell
 from gpu_equity.jobs.input.cells import counted, filled, items_of
 from gpu_equity.jobs.parts import Api, Computed, steps
+from gpu_equity.jobs.row_warnings import RowWarnings
 from gpu_equity_client.cards import SINGLE_CARDS, UNKNOWN
 from gpu_equity_client.errors import InvalidInputError, LimitError
-from gpu_equity_client.results import BatchResult, EquityWarning
+from gpu_equity_client.results import BatchResult
 
 _SHARES = ("equity", "stderr", "win", "tie")
 SCHEMA = pa.schema(
@@ -60,7 +61,7 @@ class BatchPart:
                 done += rows
                 if tick:
                     tick(done)
-        return answers.table(), list(answers.warnings)
+        return answers.table(), answers.warnings.found()
 
 
 class _Answers:
@@ -73,7 +74,7 @@ class _Answers:
         self._exact, self._solved = np.zeros((2, len(situations)), bool)
         self._games, self._game_names = np.full(len(situations), -1), dict[str, int]()
         self._errors: dict[int, str] = {}
-        self.warnings: dict[EquityWarning, None] = {}
+        self.warnings = RowWarnings(situations)
 
     def groups(self) -> Iterator[Indices]:
         """The readable rows, in groups that can share a call."""
@@ -99,7 +100,7 @@ class _Answers:
         self._exact[rows], self._solved[rows] = found.exact, True
         self._games[rows] = self._game_names.setdefault(game.name, len(self._game_names))
         self._solved[rows[list(found.errors)]] = False
-        self.warnings |= dict.fromkeys(found.warnings)
+        self.warnings.add(rows, found)
 
     def fail(self, rows: Indices, errors: list[str]) -> None:
         self._errors.update(zip(rows.tolist(), errors, strict=True))

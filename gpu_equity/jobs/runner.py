@@ -14,6 +14,7 @@ import pyarrow as pa
 from gpu_equity.engine.engine import Engine
 from gpu_equity.jobs.manifest import MANIFEST, Manifest
 from gpu_equity.jobs.parts import Api, Computed, Part
+from gpu_equity.jobs.row_warnings import most_useful
 from gpu_equity.jobs.store import Store
 from gpu_equity.version import VERSION
 from gpu_equity_client.inputs import as_integer, as_seed
@@ -163,7 +164,7 @@ class _Run:
         # empty, and before the part, so that a kill cannot credit a part to the wrong sampler.
         self._record(complete=False, rows=0, parts=0, bad_rows=0)
         self._store.write_part(number, data)
-        summary.warnings = list(dict.fromkeys(summary.warnings + warnings))[:_MAX_WARNINGS]
+        summary.warnings = most_useful(summary.warnings + warnings, _MAX_WARNINGS)
         self._count(part, data, skipped=False)
 
     def finish(self) -> Summary:

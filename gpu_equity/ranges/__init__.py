@@ -11,7 +11,7 @@ Each line below imports only from the lines under it.
     expansion/                 the cached Expander, and the evaluation of a tree
     orders/                    the orders of hands behind ``15%``
     dialects/                  the parsers, listed in registry.py
-    board/                     made hands and draws
+    board/, streets            made hands, draws and lows; street clauses
     classes, range, source     suit classes, the result, and the normalised text
     grid, tree, bounds, search
 """
@@ -24,17 +24,21 @@ from gpu_equity.ranges.expansion.expander import Expander
 from gpu_equity.ranges.orders.shipped import ORDER_NAMES
 from gpu_equity.ranges.range import Range
 from gpu_equity.ranges.source import decode_text
+from gpu_equity.ranges.streets import STREET_CARDS, Clause, split_streets
 
 __all__ = [
     "DIALECTS",
     "ORDER_NAMES",
+    "STREET_CARDS",
     "SYNTAXES",
     "Breakdown",
+    "Clause",
     "Expander",
     "Range",
     "Row",
     "breakdown",
     "check_syntax",
     "decode_text",
+    "split_streets",
     "write_range",
 ]

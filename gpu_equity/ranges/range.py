@@ -10,7 +10,7 @@ import numpy as np
 
 from gpu_equity.cards import Masks, cards_in, subsets
 from gpu_equity.ranges.tree import Weights
-from gpu_equity_client.results import EquityWarning
+from gpu_equity_client.results import ClauseShare, EquityWarning
 
 _MAX_KEPT_MASKS = 1326
 _OVERHEAD_BYTES = 600
@@ -28,6 +28,8 @@ class Range:
         weights: [count], the largest being 1 and none 0; ``None`` when all are equal.
         everything: Whether this is every remaining combo, at equal weight.
         syntax: The dialect that read the range, or ``"arrays"``.
+        reading: How the text was read, in words.
+        clauses: What passed each street clause.
     """
 
     __slots__ = (
@@ -35,8 +37,10 @@ class Range:
         "_deck",
         "_masks",
         "_weak_masks",
+        "clauses",
         "count",
         "everything",
+        "reading",
         "size",
         "syntax",
         "warnings",
@@ -51,6 +55,8 @@ class Range:
         weights: Weights | None,
         syntax: str,
         warnings: Sequence[EquityWarning] = (),
+        reading: str = "",
+        clauses: Sequence[ClauseShare] = (),
     ) -> None:
         """``deck`` is the mask of the remaining cards; ``masks=None`` means all their combos."""
         possible = comb(deck.bit_count(), size)
@@ -60,6 +66,8 @@ class Range:
         self.everything = self.count == possible and weights is None
         self.syntax = syntax
         self.warnings = tuple(warnings)
+        self.reading = reading
+        self.clauses = tuple(clauses)
         self._deck = deck
         self._masks = None if self.everything and possible > _MAX_KEPT_MASKS else masks
         self._weak_masks: weakref.ref[Masks] | None = None
@@ -82,6 +90,11 @@ class Range:
             else:
                 self._weak_masks = weakref.ref(masks)
         return masks
+
+    def described(self, reading: str, warnings: Sequence[EquityWarning]) -> Range:
+        """The same combos, with another reading and other warnings."""
+        combos = self.size, self._deck, self._masks, self.weights
+        return Range(*combos, self.syntax, warnings, reading, self.clauses)
 
     @property
     def nbytes(self) -> int:

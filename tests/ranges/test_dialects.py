@@ -237,8 +237,10 @@ SEEDS = [
     "([As,K-]{RO}@50,$0g$ds):15%6h!A5-A3,random",
     "AKs\n0.5;-12\n(A2)(A3)\n1.0;3e2\n",
     "AsKs,AhKh@5,AdKd,AcKc,QsQh,QdQc,JsJh,JdJc,TsTh,9s9h",
+    "QQ+,AK flop: @PAIR+,@FD turn: !@LOW2 river: AA:0.5",
 ]
 TOKENS = [*'AKT92*csxyRBZo,;:!&|()[]{}"+-=@%^$<>/. \n01e♠–\ufeff\0ß٣', "10", "1e308", "any", "$np"]
+TOKENS += [" flop:", "TURN :", "preflop:"]
 
 
 @pytest.mark.parametrize("rounds", [1200, pytest.param(12_000, marks=pytest.mark.exhaustive)])

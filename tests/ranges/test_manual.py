@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from gpu_equity.ranges import DIALECTS, bounds
+from gpu_equity.games import get_game
+from gpu_equity.ranges import DIALECTS, Expander, bounds
 from gpu_equity.ranges.orders.shipped import FOLDER
 from tests.ranges.helpers import expand
 
@@ -24,6 +25,12 @@ def examples():
 @pytest.mark.parametrize(("syntax", "text", "game", "board", "combos"), list(examples()))
 def test_example(syntax, text, game, board, combos):
     assert expand(text, game, syntax, board).count == combos
+
+
+def test_the_examples_of_boards():
+    rows = re.findall(r"\| `(.+?)` \| (\d+) \| ([345]) \|", (DOCS / "ranges.md").read_text("utf-8"))
+    found = [Expander().expand_boards(text, game=get_game("holdem")) for text, _, _ in rows]
+    assert rows and [row[1:] for row in rows] == [(str(x.count), str(x.size)) for x in found]
 
 
 def test_every_dialect_with_patterns_has_examples():

@@ -73,7 +73,7 @@ class RangeRows(_message.Message):
     def __init__(self, texts: _Optional[_Iterable[str]] = ..., indices: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class EquityBatchResponse(_message.Message):
-    __slots__ = ("equity", "stderr", "win", "tie", "exact", "errors", "seed", "backend", "warnings", "chips", "chips_stderr")
+    __slots__ = ("equity", "stderr", "win", "tie", "exact", "errors", "seed", "backend", "warnings", "chips", "chips_stderr", "board_count", "board_size")
     EQUITY_FIELD_NUMBER: _ClassVar[int]
     STDERR_FIELD_NUMBER: _ClassVar[int]
     WIN_FIELD_NUMBER: _ClassVar[int]
@@ -85,6 +85,8 @@ class EquityBatchResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     CHIPS_FIELD_NUMBER: _ClassVar[int]
     CHIPS_STDERR_FIELD_NUMBER: _ClassVar[int]
+    BOARD_COUNT_FIELD_NUMBER: _ClassVar[int]
+    BOARD_SIZE_FIELD_NUMBER: _ClassVar[int]
     equity: _values_pb2.Array
     stderr: _values_pb2.Array
     win: _values_pb2.Array
@@ -96,7 +98,9 @@ class EquityBatchResponse(_message.Message):
     warnings: _containers.RepeatedCompositeFieldContainer[_values_pb2.Warning]
     chips: _values_pb2.Array
     chips_stderr: _values_pb2.Array
-    def __init__(self, equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., win: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., tie: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., errors: _Optional[_Iterable[_Union[RowError, _Mapping]]] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., chips: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., chips_stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
+    board_count: _values_pb2.Array
+    board_size: _values_pb2.Array
+    def __init__(self, equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., win: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., tie: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., errors: _Optional[_Iterable[_Union[RowError, _Mapping]]] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., chips: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., chips_stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., board_count: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., board_size: _Optional[_Union[_values_pb2.Array, _Mapping]] = ...) -> None: ...
 
 class RowError(_message.Message):
     __slots__ = ("rows", "error")

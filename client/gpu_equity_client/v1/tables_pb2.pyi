@@ -38,7 +38,7 @@ class EquityRequest(_message.Message):
     def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., target_stderr: _Optional[float] = ..., stakes: _Optional[_Iterable[float]] = ..., second_board: _Optional[str] = ...) -> None: ...
 
 class EquityResponse(_message.Message):
-    __slots__ = ("players", "exact", "trials", "seed", "backend", "warnings", "game", "algorithm", "starts", "sampler_version")
+    __slots__ = ("players", "exact", "trials", "seed", "backend", "warnings", "game", "algorithm", "starts", "sampler_version", "board_count", "board_size")
     PLAYERS_FIELD_NUMBER: _ClassVar[int]
     EXACT_FIELD_NUMBER: _ClassVar[int]
     TRIALS_FIELD_NUMBER: _ClassVar[int]
@@ -49,6 +49,8 @@ class EquityResponse(_message.Message):
     ALGORITHM_FIELD_NUMBER: _ClassVar[int]
     STARTS_FIELD_NUMBER: _ClassVar[int]
     SAMPLER_VERSION_FIELD_NUMBER: _ClassVar[int]
+    BOARD_COUNT_FIELD_NUMBER: _ClassVar[int]
+    BOARD_SIZE_FIELD_NUMBER: _ClassVar[int]
     players: _containers.RepeatedCompositeFieldContainer[Player]
     exact: bool
     trials: int
@@ -59,7 +61,9 @@ class EquityResponse(_message.Message):
     algorithm: str
     starts: str
     sampler_version: int
-    def __init__(self, players: _Optional[_Iterable[_Union[Player, _Mapping]]] = ..., exact: bool = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., game: _Optional[str] = ..., algorithm: _Optional[str] = ..., starts: _Optional[str] = ..., sampler_version: _Optional[int] = ...) -> None: ...
+    board_count: int
+    board_size: int
+    def __init__(self, players: _Optional[_Iterable[_Union[Player, _Mapping]]] = ..., exact: bool = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., game: _Optional[str] = ..., algorithm: _Optional[str] = ..., starts: _Optional[str] = ..., sampler_version: _Optional[int] = ..., board_count: _Optional[int] = ..., board_size: _Optional[int] = ...) -> None: ...
 
 class Player(_message.Message):
     __slots__ = ("equity", "stderr", "win", "tie", "combos", "categories", "high", "low", "syntax", "chips", "chips_stderr")
@@ -154,18 +158,36 @@ class ExpandRequest(_message.Message):
     def __init__(self, range: _Optional[_Union[_values_pb2.Range, _Mapping]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., size: _Optional[int] = ...) -> None: ...
 
 class ExpandResponse(_message.Message):
-    __slots__ = ("total", "cards", "weights", "syntax", "warnings")
+    __slots__ = ("total", "cards", "weights", "syntax", "warnings", "reading", "clauses")
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     CARDS_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     SYNTAX_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    READING_FIELD_NUMBER: _ClassVar[int]
+    CLAUSES_FIELD_NUMBER: _ClassVar[int]
     total: int
     cards: _values_pb2.Array
     weights: _values_pb2.Array
     syntax: str
     warnings: _containers.RepeatedCompositeFieldContainer[_values_pb2.Warning]
-    def __init__(self, total: _Optional[int] = ..., cards: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., weights: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., syntax: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ...) -> None: ...
+    reading: str
+    clauses: _containers.RepeatedCompositeFieldContainer[ClauseShare]
+    def __init__(self, total: _Optional[int] = ..., cards: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., weights: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., syntax: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., reading: _Optional[str] = ..., clauses: _Optional[_Iterable[_Union[ClauseShare, _Mapping]]] = ...) -> None: ...
+
+class ClauseShare(_message.Message):
+    __slots__ = ("street", "filter", "combos", "share", "remaining")
+    STREET_FIELD_NUMBER: _ClassVar[int]
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    COMBOS_FIELD_NUMBER: _ClassVar[int]
+    SHARE_FIELD_NUMBER: _ClassVar[int]
+    REMAINING_FIELD_NUMBER: _ClassVar[int]
+    street: str
+    filter: str
+    combos: int
+    share: float
+    remaining: float
+    def __init__(self, street: _Optional[str] = ..., filter: _Optional[str] = ..., combos: _Optional[int] = ..., share: _Optional[float] = ..., remaining: _Optional[float] = ...) -> None: ...
 
 class HandEquitiesRequest(_message.Message):
     __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials")
@@ -192,7 +214,7 @@ class HandEquitiesRequest(_message.Message):
     def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ...) -> None: ...
 
 class HandEquitiesResponse(_message.Message):
-    __slots__ = ("total", "cards", "equity", "stderr", "weights", "opposing", "exact", "trials", "seed", "backend", "warnings")
+    __slots__ = ("total", "cards", "equity", "stderr", "weights", "opposing", "exact", "trials", "seed", "backend", "warnings", "board_count", "board_size")
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     CARDS_FIELD_NUMBER: _ClassVar[int]
     EQUITY_FIELD_NUMBER: _ClassVar[int]
@@ -204,6 +226,8 @@ class HandEquitiesResponse(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    BOARD_COUNT_FIELD_NUMBER: _ClassVar[int]
+    BOARD_SIZE_FIELD_NUMBER: _ClassVar[int]
     total: int
     cards: _values_pb2.Array
     equity: _values_pb2.Array
@@ -215,7 +239,9 @@ class HandEquitiesResponse(_message.Message):
     seed: int
     backend: str
     warnings: _containers.RepeatedCompositeFieldContainer[_values_pb2.Warning]
-    def __init__(self, total: _Optional[int] = ..., cards: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., weights: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., opposing: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: bool = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ...) -> None: ...
+    board_count: int
+    board_size: int
+    def __init__(self, total: _Optional[int] = ..., cards: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., weights: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., opposing: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: bool = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., board_count: _Optional[int] = ..., board_size: _Optional[int] = ...) -> None: ...
 
 class NextCardEquitiesRequest(_message.Message):
     __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials", "target_stderr")
@@ -244,7 +270,7 @@ class NextCardEquitiesRequest(_message.Message):
     def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., target_stderr: _Optional[float] = ...) -> None: ...
 
 class NextCardEquitiesResponse(_message.Message):
-    __slots__ = ("cards", "probability", "equity", "stderr", "exact", "seed", "backend", "warnings")
+    __slots__ = ("cards", "probability", "equity", "stderr", "exact", "seed", "backend", "warnings", "board_count", "board_size")
     CARDS_FIELD_NUMBER: _ClassVar[int]
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     EQUITY_FIELD_NUMBER: _ClassVar[int]
@@ -253,6 +279,8 @@ class NextCardEquitiesResponse(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     BACKEND_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    BOARD_COUNT_FIELD_NUMBER: _ClassVar[int]
+    BOARD_SIZE_FIELD_NUMBER: _ClassVar[int]
     cards: _values_pb2.Array
     probability: _values_pb2.Array
     equity: _values_pb2.Array
@@ -261,7 +289,9 @@ class NextCardEquitiesResponse(_message.Message):
     seed: int
     backend: str
     warnings: _containers.RepeatedCompositeFieldContainer[_values_pb2.Warning]
-    def __init__(self, cards: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., probability: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: bool = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ...) -> None: ...
+    board_count: int
+    board_size: int
+    def __init__(self, cards: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., probability: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: bool = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., board_count: _Optional[int] = ..., board_size: _Optional[int] = ...) -> None: ...
 
 class EquityMatrixRequest(_message.Message):
     __slots__ = ("board",)

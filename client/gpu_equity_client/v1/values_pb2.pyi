@@ -133,14 +133,16 @@ class RangeOptions(_message.Message):
     def __init__(self, ordering: _Optional[_Union[Ordering, _Mapping]] = ..., strategy: _Optional[_Union[Strategy, _Mapping]] = ..., pot: _Optional[float] = ..., versus: _Optional[_Union[Range, _Mapping]] = ...) -> None: ...
 
 class Warning(_message.Message):
-    __slots__ = ("code", "message", "seat")
+    __slots__ = ("code", "message", "seat", "row")
     CODE_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_FIELD_NUMBER: _ClassVar[int]
     SEAT_FIELD_NUMBER: _ClassVar[int]
+    ROW_FIELD_NUMBER: _ClassVar[int]
     code: str
     message: str
     seat: int
-    def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ..., seat: _Optional[int] = ...) -> None: ...
+    row: int
+    def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ..., seat: _Optional[int] = ..., row: _Optional[int] = ...) -> None: ...
 
 class FormulaScope(_message.Message):
     __slots__ = ("opponents", "formulas", "variables")

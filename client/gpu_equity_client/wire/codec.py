@@ -5,7 +5,7 @@ new field needs no code here, unless it has a new type that is not a plain recor
 
 >>> message = write(pb.Warning(), EquityWarning("code", "words", 1))
 >>> read(message)
-{'code': 'code', 'message': 'words', 'seat': 1}
+{'code': 'code', 'message': 'words', 'seat': 1, 'row': None}
 """
 
 from __future__ import annotations

@@ -49,6 +49,9 @@ class Seating:
     """As requested, before ``narrowed`` removes the combos that known cards block."""
     ranges: list[Range]
     warnings: list[EquityWarning]
+    board_count: int | None = None
+    """If the board is a range: how many boards it stands for, of ``board_size`` cards each."""
+    board_size: int | None = None
 
 
 def seat(
@@ -72,10 +75,11 @@ def seat(
     common = fixed_board(board, game)
     if gone and (fault := card_fault((common or ()) + gone, game, "the board and dead cards")):
         raise fault
+    counts: tuple[int, int] | tuple[()] = ()
     if common is None:
         common, possible = (), board_range(core, board, game, gone)
         warnings += possible.warnings
-        boards = [slot_of(possible, 5)]
+        boards, counts = [slot_of(possible, 5)], (possible.count, possible.size)
     else:
         boards = [Slot(mask_of(common), None, 5 - len(common))]
     if second_board is not None:
@@ -95,7 +99,8 @@ def seat(
             name = card_name(cards_in(twice)[-1])
             raise CardError(f"duplicate card {name}: it is also dealt elsewhere", seat=number)
         held |= slots[-1].known
-    return Seating(Table(game, seats, slots + boards, mask_of(dead_cards)), ranges, warnings)
+    table = Table(game, seats, slots + boards, mask_of(dead_cards))
+    return Seating(table, ranges, warnings, *counts)
 
 
 def expand_range(

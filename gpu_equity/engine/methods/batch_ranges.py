@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -32,7 +32,7 @@ class BatchRanges:
     Attributes:
         against: The opponents that all rows have. One that depends on the board is a placeholder.
         against_reads_board: Whether there is such a one.
-        warnings: Those of the ranges expanded so far.
+        warnings: Those of the ranges expanded so far, each with the first row that it concerns.
     """
 
     def __init__(
@@ -43,7 +43,7 @@ class BatchRanges:
         self._syntaxes = seat_syntaxes(options.syntax, first + len(against))
         for syntax in self._syntaxes:
             check_syntax(syntax)
-        self.warnings: dict[EquityWarning, None] = {}
+        self.warnings: dict[EquityWarning, int | None] = {}
         self._by_board: list[RangeCell] = []
         self.against = tuple(self._against(seat, x) for seat, x in enumerate(against, first))
         self.against_reads_board = bool(self._by_board)
@@ -53,18 +53,25 @@ class BatchRanges:
         return self.against_reads_board or any(self._reads_board(*cell) for cell in cells)
 
     def expanded(
-        self, cells: Sequence[RangeCell], board: Known, dead: Known
+        self, cells: Sequence[RangeCell], board: Known, dead: Known, row: int
     ) -> Iterator[tuple[int, Opponent | EquityError]]:
         """Each seat of a row that ``against`` does not cover, and its range or its error."""
         for seat, text in (*cells, *self._by_board):
             known = (board, dead) if self._reads_board(seat, text) else ((), ())
             try:
-                yield seat, self._expand(seat, text, *known)
+                yield seat, self._expand(seat, text, *known, row)
             except (InvalidInputError, LimitError) as error:
                 if error.limit == "max_queue":
                     raise
                 error.seat = seat
                 yield seat, error.with_traceback(None)
+
+    def note(self, warnings: Iterable[EquityWarning], row: int | None) -> None:
+        """Keep warnings about a row, or about all rows."""
+        for warning in warnings:
+            first = self.warnings.setdefault(warning, row)
+            if first is not None and row is not None:
+                self.warnings[warning] = min(first, row)
 
     def _against(self, seat: int, given: Any) -> Opponent:
         try:
@@ -90,10 +97,12 @@ class BatchRanges:
     def _reads_board(self, seat: int, text: str) -> bool:
         return self._core.expander.reads_board(text, self._game, self._syntaxes[seat])
 
-    def _expand(self, seat: int, given: RangeInput, board: Known, dead: Known) -> Opponent:
+    def _expand(
+        self, seat: int, given: RangeInput, board: Known, dead: Known, row: int | None = None
+    ) -> Opponent:
         game, syntax = self._game, self._syntaxes[seat]
         found = expand_range(self._core, given, game, syntax, board, dead, self._options)
-        self.warnings |= {replace(warning, seat=seat): None for warning in found.warnings}
+        self.note((replace(warning, seat=seat) for warning in found.warnings), row)
         known, listed, _ = slot_of(found, game.hole)
         return Opponent(Combos(np.array([known], np.uint64)) if known else listed)
 

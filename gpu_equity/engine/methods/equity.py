@@ -71,4 +71,6 @@ def _result(core: Core, seating: Seating, outcome: Outcome, seed: int) -> Equity
         outcome.algorithm,
         outcome.starts,
         SAMPLER_VERSION,
+        board_count=seating.board_count,
+        board_size=seating.board_size,
     )

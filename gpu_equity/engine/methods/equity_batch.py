@@ -27,7 +27,7 @@ from gpu_equity_client.errors import (
     LimitError,
 )
 from gpu_equity_client.requests.rows import EquityBatchRequest
-from gpu_equity_client.results import BatchResult, EquityWarning
+from gpu_equity_client.results import BatchResult
 
 _BLOCK = 1 << 16  # rows that are grouped at once
 _BLOCK_BYTES = 64 << 20  # and the most of their own weights that is copied at once
@@ -67,7 +67,8 @@ class _Batch:
         self._core, self._game, self._seed = core, game, seed
         self._solver = BatchSolver(core, game, method, trials, seed)
         self._errors: Errors = {}
-        self._warnings: dict[EquityWarning, None] = dict.fromkeys(core.warnings)
+        self._boards: NDArray[np.uint32] | None = None
+        """[2, N]: the count and the size of each row's range of boards, once one has any."""
 
     def run(self, source: BatchInput, ranges: BatchRanges) -> BatchResult:
         rows = replace(source.rows, opponents=ranges.against)
@@ -79,10 +80,13 @@ class _Batch:
                 self._solve_group(source, ranges, rows, group, figures)
         else:
             self._errors = self._solver.solve(rows, figures, list(range(rows.seats)))
-        warnings = [*self._warnings | ranges.warnings | self._solver.warnings][:_MOST_WARNINGS]
+        by_row = sorted(ranges.warnings.items(), key=lambda item: item[1] or 0)[:_MOST_WARNINGS]
+        noted = [replace(warning, row=row) for warning, row in by_row]
+        warnings = [*self._core.warnings, *noted, *self._solver.warnings][:_MOST_WARNINGS]
+        boards = () if self._boards is None else self._boards
         *shares, chips, chips_stderr = figures
         facts = _by_row(self._errors), self._seed, self._core.backend, warnings
-        return BatchResult(*shares, *facts, chips, chips_stderr)  # type: ignore[call-arg,arg-type]
+        return BatchResult(*shares, *facts, chips, chips_stderr, *boards)  # type: ignore[call-arg,arg-type]
 
     def _groups(
         self, source: BatchInput, ranges: BatchRanges, rows: BatchRows
@@ -115,13 +119,13 @@ class _Batch:
         try:
             if fault := card_fault(board + dead, self._game, "the row"):
                 raise fault
-            boards = self._board_range(source.board_text(group[0]))
+            boards = self._board_range(source, ranges, group)
         except (InvalidInputError, LimitError) as error:
             self._errors |= dict.fromkeys(group.tolist(), error.with_traceback(None))
             return
 
         seats: dict[int, Opponent] = {}
-        for seat, found in ranges.expanded(cells, board, dead):
+        for seat, found in ranges.expanded(cells, board, dead, int(group.min())):
             if isinstance(found, EquityError):
                 spoilt = np.broadcast_to(_present(rows, group, seat), group.shape)
                 self._errors |= dict.fromkeys(group[spoilt].tolist(), found)
@@ -139,12 +143,15 @@ class _Batch:
         self._errors.update((int(group[row]), error) for row, error in errors.items())
         figures.put(group, solved, np.argsort(order))
 
-    def _board_range(self, text: str | None) -> Slot | None:
-        if text is None:
+    def _board_range(self, source: BatchInput, ranges: BatchRanges, group: Indices) -> Slot | None:
+        if (text := source.board_text(group[0])) is None:
             return None
         fixed_board(text, self._game)  # which raises if it is cards, and they are wrong
         boards = board_range(self._core, text, self._game)
-        self._warnings |= dict.fromkeys(boards.warnings)
+        ranges.note(boards.warnings, int(group.min()))
+        if self._boards is None:
+            self._boards = np.zeros((2, len(source.rows)), np.uint32)
+        self._boards[:, group] = [[boards.count], [boards.size]]
         return slot_of(boards, 5)
 
 

@@ -27,4 +27,5 @@ def expand(core: Core, request: ExpandRequest) -> Expansion:
     if (weights := found.weights) is None:  # a large range is filled in blocks, by ``copied``
         weights = np.ones(found.count) if found.count <= CHUNK else np.broadcast_to(1, found.count)
     cards = cards_of(found.masks, found.size)
-    return Expansion(cards, copied(weights, np.float64), found.syntax, list(found.warnings))
+    notes = found.syntax, list(found.warnings), found.reading, list(found.clauses)
+    return Expansion(cards, copied(weights, np.float64), *notes)

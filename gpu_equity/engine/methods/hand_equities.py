@@ -37,4 +37,6 @@ def hand_equities(core: Core, request: HandEquitiesRequest) -> HandEquities:
         stop.seed,
         core.backend,
         seating.warnings + solved.warnings,
+        board_count=seating.board_count,
+        board_size=seating.board_size,
     )

@@ -63,4 +63,6 @@ def next_card_equities(core: Core, request: NextCardEquitiesRequest) -> NextCard
         stop.seed,
         core.backend,
         list(warnings),
+        board_count=seating.board_count,
+        board_size=seating.board_size,
     )

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -18,13 +20,16 @@ from gpu_equity.ranges.dialects.auto import (
     parse_range,
 )
 from gpu_equity.ranges.expansion.arrays import digest, hand_masks, split_arrays
+from gpu_equity.ranges.expansion.boards import read_board_text
 from gpu_equity.ranges.expansion.evaluation import Context, Equities
+from gpu_equity.ranges.expansion.narrowing import narrow, part_of, street_board
 from gpu_equity.ranges.expansion.result import Expanded, ambiguity_warning, build_range, evaluate
 from gpu_equity.ranges.expansion.strategy import CheckedStrategy
 from gpu_equity.ranges.orders.custom import ordering_key, read_order
 from gpu_equity.ranges.orders.order import Order
 from gpu_equity.ranges.orders.shipped import ORDER_NAMES, shipped_order
 from gpu_equity.ranges.range import Range
+from gpu_equity.ranges.streets import Clause, split_streets
 from gpu_equity.ranges.tree import listed
 from gpu_equity_client.errors import InvalidInputError, LimitError, RangeError
 from gpu_equity_client.inputs import OrderingInput, RangeInput, Strategy, as_integer
@@ -107,9 +112,9 @@ class Expander:
             source: Text, cards [n, size], or a pair of such cards and weights [n].
             game: Gives the deck and the rules.
             syntax: One of ``SYNTAXES``.
-            board: The known board, as card numbers.
+            board: The known board, as card numbers in the order dealt.
             dead: Other cards that no combo may hold.
-            size: Cards per combo, if not the game's.
+            size: Cards per combo, if not the game's. Text is then read as boards, for 3 to 5.
             ordering: The order that percentages are cut from: a name, or classes, best first.
             strategy: What the value filters, such as ``ev>0``, read.
             pot: The pot, for ``evdiff%``.
@@ -123,6 +128,8 @@ class Expander:
         size = game.hole if size is None else as_integer(size, "size", 1, 6)
         if not isinstance(syntax, str):
             check_syntax(syntax)
+        if size != game.hole and 3 <= size <= 5 and isinstance(source, str):
+            return self._expand_boards(source, syntax, game, size, board, dead)
         options = _NO_OPTIONS
         if isinstance(source, str) and not (
             ordering is None and strategy is None and versus is None
@@ -135,7 +142,8 @@ class Expander:
     def reads_board(self, text: str, game: Game, syntax: str) -> bool:
         """Whether a board does more to a range than remove combos. A malformed one gives False."""
         try:
-            return self._parse(text, syntax, game, game.hole).reads_board
+            base, clauses = split_streets(text)
+            return bool(clauses) or self._parse(base, syntax, game, game.hole).reads_board
         except (InvalidInputError, LimitError):
             return False
 
@@ -144,12 +152,28 @@ class Expander:
     ) -> Range:
         """A range of boards, of as many cards as its longest pattern: 3 to 5. See `expand`."""
         check_board_syntax(syntax)
-        try:
-            size = max(3, self._parse(text, syntax, game, 5).longest)
-        except RangeError as error:
-            error.cause = f"in the board: {error.cause}"
-            raise
-        return self.expand(text, game=game, syntax=syntax, dead=dead, size=size)
+        return self._expand_boards(text, syntax, game, None, (), dead)
+
+    def _expand_boards(
+        self,
+        text: str,
+        syntax: str,
+        game: Game,
+        size: int | None,
+        board: tuple[int, ...],
+        dead: tuple[int, ...],
+    ) -> Range:
+        key = ("boards", text, syntax, game, size, board, dead)
+        found: Range | None = self._cache.get(key, True)
+        if found is not None:
+            return found
+        written = read_board_text(text, everyday=check_syntax(syntax) == "auto")
+        plain = written.source.text
+        with written.errors_located():
+            size = size or max(3, self._parse(plain, syntax, game, 5).longest)
+            found = self._expand(plain, syntax, game, size, board, dead, _NO_OPTIONS)
+        found = written.described(found)
+        return self._cache.put(key, found, found.nbytes + _KEY_BYTES + text.__sizeof__())
 
     def _expand(
         self,
@@ -180,8 +204,44 @@ class Expander:
         equities = partial(self._equities, game, board, dead, options)
         context = Context(game, size, board, dead, order, strategy, pot, equities)
         key_bytes = _KEY_BYTES + source.__sizeof__() + options.key_bytes
-        found = self._expand_text(source, syntax, context, any_board, key_bytes)
+        base, clauses = split_streets(source)
+        if base == source:
+            found = self._expand_text(source, syntax, context, any_board, key_bytes)
+        else:
+            found = self._expand_streets(source, base, clauses, syntax, context, options)
         return self._cache.put(key, found, found.nbytes + key_bytes)
+
+    def _expand_streets(
+        self,
+        text: str,
+        base: str,
+        clauses: tuple[Clause, ...],
+        syntax: str,
+        context: Context,
+        options: _Options,
+    ) -> Range:
+        game, size, board, dead = context.game, context.size, context.board, context.dead
+        with part_of(text, base):
+            self._parse(base, syntax, game, size)  # so that the first error is the first reported
+        filters = [self._parse_clause(text, clause, syntax, game, size) for clause in clauses]
+        steps = []
+        for clause, parsed in zip(clauses, filters, strict=True):
+            seen = street_board(clause, board, text)
+            equities = partial(self._equities, game, seen, dead, options)
+            steps.append((clause, parsed, replace(context, board=seen, equities=equities)))
+        with part_of(text, base):
+            found = self._expand(base, syntax, game, size, board, dead, options)
+        return narrow(found, steps, context, text)
+
+    def _parse_clause(
+        self, text: str, clause: Clause, syntax: str, game: Game, size: int
+    ) -> ParsedRange:
+        """A named dialect goes first, but most dialects have no board filters."""
+        with part_of(text, clause.text, clause.offset):
+            if check_syntax(syntax) != "auto":
+                with suppress(RangeError):
+                    return self._parse(clause.text, syntax, game, size)
+            return self._parse(clause.text, "auto", game, size)
 
     def _expand_arrays(self, source: RangeInput, syntax: str, context: Context) -> Range:
         if syntax != "arrays":
@@ -192,7 +252,9 @@ class Expander:
         if found is not None:
             return found
         hands = listed(hand_masks(cards, context.game, "the range"), weights)
-        found = build_range(Expanded(hands.masks, hands.weights, "arrays", (), False), context)
+        found = build_range(
+            Expanded(hands.masks, hands.weights, "arrays", (), False, "arrays"), context
+        )
         return self._cache.put(key, found, found.nbytes + _KEY_BYTES)
 
     def _expand_text(

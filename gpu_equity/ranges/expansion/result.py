@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from gpu_equity.ranges.tree import EVERYTHING, Weights
 from gpu_equity_client.blocks import chunks, mapped, row_chunks, selected
 from gpu_equity_client.cards import card_name, format_cards
 from gpu_equity_client.errors import CardError, InvalidInputError, LimitError, RangeError
-from gpu_equity_client.results import EquityWarning
+from gpu_equity_client.results import ClauseShare, EquityWarning
 
 
 class Expanded(NamedTuple):
@@ -31,22 +31,31 @@ class Expanded(NamedTuple):
     warnings: tuple[EquityWarning, ...]
     ambiguous: bool
     """Whether another dialect parses the text differently."""
+    reading: str
+    clauses: tuple[ClauseShare, ...] = ()
 
 
-def evaluate(parsed: ParsedRange, context: Context) -> Expanded:
-    """Expand a parsed text. Errors point into the caller's own text."""
-    evaluation = Evaluation(context)
+@contextmanager
+def errors_located(parsed: ParsedRange) -> Iterator[None]:
+    """Make an evaluation's errors point into the caller's own text."""
     try:
-        masks, weights = (
-            (None, None) if parsed.tree is EVERYTHING else evaluation.combos(parsed.tree)
-        )
+        yield
     except RangeError as error:
         if error.text is None and error.position is not None:
             error.text = parsed.source.original
             error.position = parsed.source.origin(error.position)
         raise
-    warnings = (*parsed.warnings, *evaluation.warnings)
-    return Expanded(masks, weights, parsed.syntax, warnings, bool(parsed.alternatives))
+
+
+def evaluate(parsed: ParsedRange, context: Context) -> Expanded:
+    """Expand a parsed text."""
+    evaluation = Evaluation(context)
+    with errors_located(parsed):
+        masks, weights = (
+            (None, None) if parsed.tree is EVERYTHING else evaluation.combos(parsed.tree)
+        )
+    warnings, ambiguous = (*parsed.warnings, *evaluation.warnings), bool(parsed.alternatives)
+    return Expanded(masks, weights, parsed.syntax, warnings, ambiguous, parsed.reading)
 
 
 def ambiguity_warning(parsed: ParsedRange, context: Context) -> tuple[EquityWarning, ...]:
@@ -71,13 +80,13 @@ def ambiguity_warning(parsed: ParsedRange, context: Context) -> tuple[EquityWarn
 
 def build_range(expanded: Expanded, context: Context, text: str | None = None) -> Range:
     """Remove blocked combos and those of weight 0, and scale the weights."""
-    masks, weights, syntax, warnings, _ = expanded
+    masks, weights, syntax, warnings, _, reading, clauses = expanded
     blocked = context.blocked
     deck = context.game.deck_mask & ~blocked
     if masks is None:
         if deck.bit_count() < context.size:
             raise RangeError("the range is empty: the dead cards leave too few to deal", text=text)
-        return Range(context.size, deck, None, None, syntax, warnings)
+        return Range(context.size, deck, None, None, syntax, warnings, reading, clauses)
     if not len(masks):
         cause = "no hand matches it" if text is None else f"no hand matches it, read as {syntax}"
         on_board = f", on {format_cards(context.board)}" if context.board else ""
@@ -104,7 +113,7 @@ def build_range(expanded: Expanded, context: Context, text: str | None = None) -
                 weights[rows] /= largest
     if keep is not None and not keep.all():
         masks = selected(masks, keep)
-    return Range(context.size, deck, masks, weights, syntax, warnings)
+    return Range(context.size, deck, masks, weights, syntax, warnings, reading, clauses)
 
 
 def _kept(weights: Weights, keep: Flags | None) -> Iterator[Weights]:
