@@ -31,7 +31,7 @@ ROWS = {"EquityResult": 3, "Progress": 2, "Evaluation": 1000, "BatchResult": 2}
 
 def test_every_result_class_is_a_result():
     classes = {name for name, kind in vars(results).items() if dataclasses.is_dataclass(kind)}
-    assert classes - {"EquityWarning"} == set(CALLS)
+    assert classes - {"ClauseShare", "EquityWarning"} == set(CALLS)
 
 
 @pytest.mark.parametrize("name", CALLS)
