@@ -35,7 +35,7 @@ class RowWarnings:
             else:  # a seat's warning with no row is about a range that these rows share
                 row = int(rows[warning.row or 0])
                 self._first_rows[warning] = min(row, self._first_rows.get(warning, row))
-        if found.board_count is not None:
+        if found.board_count is not None and found.board_size is not None:
             self._boards[:, rows] = found.board_count, found.board_size
 
     def found(self) -> list[EquityWarning]:

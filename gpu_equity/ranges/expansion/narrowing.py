@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks
 from gpu_equity.ranges.dialects.auto import ParsedRange
@@ -19,12 +21,15 @@ from gpu_equity.ranges.expansion.result import (
 )
 from gpu_equity.ranges.range import Range
 from gpu_equity.ranges.streets import STREET_CARDS, Clause
-from gpu_equity.ranges.tree import Listed, Tree, Weighted, Weights
+from gpu_equity.ranges.tree import Listed, Tree, Weighted
 from gpu_equity.text import shorten
 from gpu_equity_client.blocks import mapped, selected
 from gpu_equity_client.cards import format_cards
 from gpu_equity_client.errors import InvalidInputError, RangeError
 from gpu_equity_client.results import ClauseShare, EquityWarning
+
+_Factors: TypeAlias = NDArray[np.float64 | np.bool_]
+"""A clause's weight for each hand; flags if the clause has no weights."""
 
 
 @contextmanager
@@ -70,7 +75,11 @@ def narrow(
             cause = f"no combo passes the {clause.street} clause, on {format_cards(context.board)}"
             raise RangeError(f"the range is empty: {cause}", text=text, position=clause.offset)
         masks = selected(masks, passed)
-        weights = None if factors.dtype == np.bool_ else selected(factors, passed)
+        weights = (
+            None
+            if factors.dtype == np.bool_
+            else selected(factors, passed).astype(float, copy=False)
+        )
         share = min(1.0, (len(masks) if weights is None else float(weights.sum())) / before)
         remaining = share * (shares[-1].remaining if shares else 1.0)
         shown = shorten(clause.text.rstrip(",; "))
@@ -84,8 +93,8 @@ def narrow(
 
 def _factors(
     parsed: ParsedRange, context: Context, masks: Masks
-) -> tuple[Weights, tuple[EquityWarning, ...]]:
-    """A clause's weight for each hand, as a flag if it has no weights; and its warnings."""
+) -> tuple[_Factors, tuple[EquityWarning, ...]]:
+    """A clause's factors for some hands, and its warnings."""
     evaluation, tree = Evaluation(context), parsed.tree
     with errors_located(parsed):
         if isinstance(tree, Weighted | Listed):
@@ -97,7 +106,7 @@ def _factors(
     return factors, (*parsed.warnings, *evaluation.warnings, *ambiguous)
 
 
-def _listed_weights(tree: Tree, evaluation: Evaluation, masks: Masks) -> Weights:
+def _listed_weights(tree: Tree, evaluation: Evaluation, masks: Masks) -> _Factors:
     """Weights of at most 1 are kept as written. Larger ones, and shares, are scaled to reach 1."""
     held, weights = evaluation.combos(tree)
     if not len(held):
@@ -105,9 +114,9 @@ def _listed_weights(tree: Tree, evaluation: Evaluation, masks: Masks) -> Weights
     largest = 1.0 if weights is None else float(weights.max()) or 1.0
     scale = largest if isinstance(tree, Weighted) and tree.rule == "share" else max(largest, 1.0)
 
-    def look_up(block: Masks) -> Weights:
+    def look_up(block: Masks) -> _Factors:
         places = np.minimum(np.searchsorted(held, block), len(held) - 1)
-        found: Weights = held[places] == block
+        found: _Factors = held[places] == block
         return found if weights is None else found * (weights[places] / scale)
 
     return mapped(look_up, masks)
