@@ -192,7 +192,7 @@ def test_no_rows_and_no_names(engine):
         ({"names": ["isflsh"]}, FormulaError, "unknown symbol 'isflsh'; did you mean 'isflush'"),
         ({"names": ["PRWIN"]}, FormulaError, "did you mean 'prwin'"),
         ({"names": ["$$pc2"]}, FormulaError, "unknown symbol"),
-        ({"names": ["islist32"]}, FormulaError, "unknown symbol"),
+        ({"names": ["islist1000"]}, FormulaError, "unknown symbol"),
         ({"names": ["run$clocks"]}, FormulaError, "unknown symbol"),
         ({"names": ["<opponents>"]}, FormulaError, "unknown symbol"),
         ({"names": ["a\x1b[2J"]}, FormulaError, r"a\\x1b"),
