@@ -74,6 +74,7 @@ def test_textures(game, texts, expected):
         ("K72sss", "Ks7s2s"),
         ("Ks72r", "Ks72{rb}"),
         ("K72m-5s", "[K72]5s,Ks7s2s5s"),
+        ("K72sss 5", "Ks7s2s5"),
         ("K72r!Ks", "K72{rb}!Ks"),
         ("K72TT", "K72TT"),
         ("AA*R", "AA*R"),

@@ -50,6 +50,8 @@ _JOINED = re.compile(
     rf"[\s\['\"]*+(?:{_ONE}(?:{_GAP}{_ONE}){{2}}|{_ONE}{{3}})(?:{_GAP}?{_SUFFIX})?"
     rf"(?:{_GAP}{_ONE}){{0,2}}(?:{_GAP}?{_SUFFIX})?[\s\]'\"]*+"
 )
+# The dialects read spaces between plain cards themselves.
+_NEEDS_JOINING = re.compile(rf"{_JOINER}| (?:[xX]|{_SUFFIX})|{_SUFFIX} ")
 _JOINS = re.compile(rf"[\s\[\]'\"xX]|{_JOINER}")
 _FORM = re.compile(
     rf"(?<![^\s,;|(&!:])(?P<cards>(?:(?:{_RANK}|[*BRFNMZLWEY]){_SUIT}??){{1,5}}?[xX]{{0,4}})"
@@ -114,7 +116,7 @@ def read_board_text(text: str, *, everyday: bool = True) -> BoardText:
     source, forms, short = RangeSource(text, text), [], len(text) <= _SHORT
     warning = _half_card(text) if short else None
     is_slip = warning is not None
-    if short and _JOINED.fullmatch(text) and re.search(f"{_JOINER}| [rRoOmMsStTxX]", text):
+    if short and _JOINED.fullmatch(text) and _NEEDS_JOINING.search(text.strip()):
         source = source.edited(_JOINS, lambda match: "*" if match[0] in "xX" else "")
         forms.append("the cards are one board")
         if re.search("[,;|]", text) and not re.fullmatch(f"{_WHOLE}*", source.text):
