@@ -80,10 +80,10 @@ _ALIASES = {
     "holdem": "nlhe nlh lhe he texas texasholdem",
     "shortdeck": "6+ 6plus sixplus",
     "plo4": "omaha plo omaha4 omahahi",
-    "plo5": "omaha5",
+    "plo5": "omaha5 courchevel",
     "plo6": "omaha6",
     "plo4_hilo": "plo8 o8 omaha8 omahahilo plohilo",
-    "plo5_hilo": "bigo omaha5hilo",
+    "plo5_hilo": "bigo omaha5hilo courchevelhilo courchevel8",
     "plo6_hilo": "omaha6hilo",
 }
 _BY_SPELLING = {name.replace("_", ""): game for name, game in GAMES.items()} | {

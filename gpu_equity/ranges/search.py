@@ -39,12 +39,12 @@ def find(pattern: re.Pattern[str], text: str, at: int = 0) -> re.Match[str] | No
     return next(find_all(pattern, text, at), None)
 
 
-def spans_of_lines(text: str) -> Iterator[tuple[int, int]]:
-    """Cut a text after line breaks, into spans of about a window each."""
-    start = 0
-    while start < len(text):
+def spans_of_lines(text: str, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, int]]:
+    """Cut ``text[start:stop]`` after line breaks, into spans of about a window each."""
+    stop = len(text) if stop is None else stop
+    while start < stop:
         checkpoint()
-        end = text.find("\n", start + WINDOW) + 1 or len(text)
+        end = text.find("\n", start + WINDOW, stop) + 1 or stop
         yield start, end
         start = end
 

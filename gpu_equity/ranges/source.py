@@ -56,10 +56,12 @@ class RangeSource:
         original: str,
         text: str,
         edit: tuple[RangeSource, re.Pattern[str], _Replace] | None = None,
+        cut: tuple[RangeSource, int] | None = None,
     ) -> None:
         self.original = original
         self.text = text
         self._edit = edit
+        self._cut = cut
 
     @staticmethod
     def of(original: str) -> RangeSource:
@@ -96,15 +98,34 @@ class RangeSource:
         text = "".join(["".join(pieces[chunk]) for chunk in chunks(len(pieces))])
         return RangeSource(self.original, text, (self, pattern, replace))
 
+    def piece(self, start: int, end: int) -> RangeSource:
+        """A part of this text, to be read by itself. Its errors still point into the original."""
+        return RangeSource(self.original, self.text[start:end], cut=(self, start))
+
     def origin(self, at: int) -> int:
         """The position in the original of position ``at``. A replacement maps to its start."""
-        if self._edit is None:
-            return at
+        if self._cut:
+            return self._cut[0].origin(self._cut[1] + at)
+        return self._edit[0].origin(self._unedited(at)) if self._edit else at
+
+    def uncut(self, at: int) -> int:
+        """For a piece, the position of ``at`` in the whole text. Otherwise ``at`` itself."""
+        if self._cut:
+            return self._cut[0].uncut(self._cut[1] + at)
+        if self._edit and self._edit[0]._cut:
+            return self._edit[0].uncut(self._unedited(at))
+        return at
+
+    def written(self, at: int) -> str:
+        """The character at ``at``, as the caller wrote it."""
+        return self.original[self.origin(at)]
+
+    def _unedited(self, at: int) -> int:
         index = bisect_right(self._spans[:, 0], at) - 1
         if index >= 0:
             _, end, old_start, old_end = self._spans[index].tolist()
             at = old_start if at < end else old_end + at - end
-        return self._edit[0].origin(at)
+        return at
 
     def quote(self, start: int, end: int) -> str:
         """A short piece of the original, in quotes and safe to print."""

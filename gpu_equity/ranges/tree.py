@@ -152,6 +152,8 @@ class Weighted:
 
     parts: tuple[Part, ...]
     rule: Literal["last", "largest", "share"]
+    within: Node = EVERYTHING
+    """Only these hands are kept, each with the weight that the parts give it."""
 
 
 Tree: TypeAlias = Node | Weighted
@@ -237,7 +239,31 @@ def complement(node: Node) -> Node:
 
 def support(tree: Tree) -> Node:
     """The hands that a tree mentions, whatever their weights."""
-    return union([part.node for part in tree.parts]) if isinstance(tree, Weighted) else tree
+    if not isinstance(tree, Weighted):
+        return tree
+    return intersection([union([part.node for part in tree.parts]), tree.within])
+
+
+def narrowed(tree: Tree, node: Node) -> Tree:
+    """The hands of ``tree`` that are in ``node``, with their weights."""
+    if isinstance(tree, Weighted):
+        return Weighted(tree.parts, tree.rule, intersection([tree.within, node]))
+    if isinstance(tree, Listed) and tree.weights is not None:
+        return Weighted((Part(tree, 1.0, (tree,)),), "largest", node)
+    return intersection([tree, node])
+
+
+def unweighted(tree: Tree) -> Node | None:
+    """The hands of a tree that gives each of them the weight 1. ``None`` for any other tree."""
+    if isinstance(tree, Listed) and tree.weights is not None:
+        return Listed(tree.masks, None, tree.classes) if (tree.weights == 1).all() else None
+    if not isinstance(tree, Weighted):
+        return tree
+    plain = tree.rule != "share" and all(
+        part.weight == 1 and all(unweighted(factor) is not None for factor in part.factors)
+        for part in tree.parts
+    )
+    return support(tree) if plain else None
 
 
 def _flattened(operator: str, nodes: Iterable[Node]) -> list[Node]:

@@ -60,6 +60,7 @@ class FilterParser(VariableParser):
                 f"{self.source.quote(*foreign.span())} at {self.source.origin(foreign.start())}",
             )
             self.rewrite(self.source.edited(_FOREIGN, lambda _: ""))
+        self.check_macros(expanded=False)
         return super().parse()
 
     def whole(self) -> Node:
@@ -76,7 +77,8 @@ class FilterParser(VariableParser):
         while self.accept("!"):
             self.count()
             negated = not negated
-        node = self.enclosed(self.whole) if self.accept("(") else self._term()
+        if not (node := self.everyday_term()):
+            node = self.enclosed(self.whole) if self.accept("(") else self._term()
         return complement(node) if negated else node
 
     def _term(self) -> Node:
@@ -124,7 +126,7 @@ class FilterParser(VariableParser):
         elif match := self.take(_VALUE):
             node = self._value(match)
         elif match := self.take(_STRENGTH):
-            node = Strength((RANK_OF[match[1]], RANK_OF[match[2]]), match[3] == "<", match.start())
+            node = Strength((RANK_OF[match[1]], RANK_OF[match[2]]), match[3] == "<", self.source.uncut(match.start()))
             if min(node.ranks) < self.game.lowest_rank:
                 raise self.outside_deck(match.start())
         else:
@@ -145,7 +147,7 @@ class FilterParser(VariableParser):
         if tier == 0 or (name == ONE_PAIR and (tier or 1) > 13):
             last = " to 13 for twos" if name == ONE_PAIR else ""
             raise self.error(f"tiers count from 1 for the best{last}", match.start(2))
-        return Holding(name, tier, bool(match[3]), start)
+        return Holding(name, tier, bool(match[3]), self.source.uncut(start))
 
     def _value(self, match: re.Match[str]) -> Value:
         quantity, start = (match[1] + (match[2] or match[4])).lower(), match.start()
@@ -163,4 +165,4 @@ class FilterParser(VariableParser):
         if quantity == "eq" and not 0 <= bound <= 1:
             raise self.error("equity runs from 0 to 1; write eq>0.6 or eq>60%", number.start())
         action = int(match[3]) if match[3] and match[3].isdigit() else match[3]
-        return Value(quantity, action, match[5] != "<", bound, start)
+        return Value(quantity, action, match[5] != "<", bound, self.source.uncut(start))

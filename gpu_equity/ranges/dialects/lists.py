@@ -12,7 +12,7 @@ from itertools import islice
 
 import numpy as np
 
-from gpu_equity.cards import masks_of
+from gpu_equity.cards import Masks, masks_of
 from gpu_equity.ranges.dialects.parser import NUMBER, RANK, RANK_OF, SUIT_OF, Parser, hundredth
 from gpu_equity.ranges.tree import Listed, listed
 
@@ -25,13 +25,14 @@ RANK_CODES[[ord(name) for name in RANK_OF if name != "10"]] = np.arange(0, 52, 4
 _SUIT_CODES = np.zeros(256, np.uint8)
 _SUIT_CODES[list(map(ord, [*SUIT_OF, *"XYZW"]))] = [0, 1, 2, 3] * 2
 
-_ITEM = re.compile(r"([^ ,;\n@][^,;\n@]*)(?:@ *([^ ,;\n]+))?")
+_ITEM = re.compile(r"([^ ,;\n@:][^,;\n@:]*)(?:([@:]) *([^ ,;\n]+))?")
 
 
-def take_run(parser: Parser, *, classes: bool = False, weights: bool = False) -> Listed | None:
+def take_run(parser: Parser, *, classes: bool = False, weights: str = "") -> Listed | None:
     """Consume a run of hands like ``AsAhKsKh``, if one comes next.
 
-    With ``classes``, a run like ``AxAyKxKy`` will do; with ``weights``, items may end in ``@50``.
+    With ``classes``, a run like ``AxAyKxKy`` will do. ``weights`` has the marks that may start
+    an item's weight: ``@`` for a percentage, and ``:`` for a fraction.
     """
     if parser.ordered or len(parser.text) - parser.at < _SHORTEST_RUN * 2 * parser.size:
         return None
@@ -41,9 +42,18 @@ def take_run(parser: Parser, *, classes: bool = False, weights: bool = False) ->
     return None
 
 
+def whole_hands(text: str, size: int) -> Masks:
+    """The masks of a normalised text that is nothing but hands of ``size`` whole cards."""
+    letters = np.frombuffer(text.replace("10", "T").encode().translate(None, b" ,;\n"), np.uint8)
+    cards = RANK_CODES[letters[::2]] + _SUIT_CODES[letters[1::2]]
+    return masks_of(cards.reshape(-1, size))
+
+
 @cache
-def _run(size: int, suits: str, weights: bool) -> re.Pattern[str]:
-    weight = f"(?:@ *+{NUMBER} *+)?+" if weights else ""
+def _run(size: int, suits: str, weights: str) -> re.Pattern[str]:
+    weight = f"(?:[{weights}] *+{NUMBER} *+)?+" if weights else ""
+    if ":" in weights:
+        weight = r"(?!: *+0,[0-9]++(?![A-Z]))" + weight  # a decimal comma
     no_operator_follows = r"(?=[,;)]|\Z|\n[ \n]*+(?![&!:@={]))"
     item = f"(?:{RANK}[{suits}] *+){{{size}}}{weight}{no_operator_follows}"
     return re.compile(f"{item}(?:[,;\n][ \n]*+{item}){{{_SHORTEST_RUN - 1},{_LONGEST_RUN}}}")
@@ -52,13 +62,13 @@ def _run(size: int, suits: str, weights: bool) -> re.Pattern[str]:
 def _read(parser: Parser, run: re.Match[str], *, classes: bool) -> Listed | None:
     parser.count(2)
     hands, weights = run[0], None
-    if "@" in hands:
+    if "@" in hands or ":" in hands:
         items = _ITEM.findall(hands)
-        hands = "".join(hand for hand, _ in items)
-        weights = np.array([hundredth(weight) if weight else 1.0 for _, weight in items])
-    letters = np.frombuffer(hands.replace("10", "T").encode().translate(None, b" ,;\n"), np.uint8)
-    cards = RANK_CODES[letters[::2]] + _SUIT_CODES[letters[1::2]]
-    masks = masks_of(cards.reshape(-1, parser.size))
+        hands = "".join(hand for hand, _, _ in items)
+        weights = np.array(
+            [hundredth(weight) if mark == "@" else float(weight or 1) for _, mark, weight in items]
+        )
+    masks = whole_hands(hands, parser.size)
     faulty = np.bitwise_count(masks & np.uint64(parser.game.deck_mask)) != parser.size
     if weights is not None:
         faulty |= np.isinf(weights)

@@ -6,7 +6,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from gpu_equity.control import checkpoint
 from gpu_equity.games import Game
@@ -28,12 +28,26 @@ SUIT_OF = {name: suit for suit, name in enumerate("CDHS")}
 
 _SPACES = re.compile(" *")
 _BLANKS = re.compile("[ \n]*")
-_TRAILING = re.compile(r"[ \n,;]*+(?=\)|\Z)")
+_TRAILING = re.compile(r"[ \n,;]*+(?=[)}]|\Z)")
 _WORD = re.compile(r"[A-Z0-9.]+|.", re.DOTALL)
 _NUMBER = re.compile(NUMBER)
 _NOT_A_WEIGHT = re.compile(rf"-{NUMBER}|[-+]?(?:NAN|INF)")
 _EVERYTHING = re.compile("(?:RANDOM|ANY)(?![A-Z0-9])")
 _PERCENT = re.compile(rf"(?:({DECIMAL}) *+%? *+- *+)?({DECIMAL}) *+%")
+DECIMAL_COMMA = re.compile(r": *0,[0-9]++(?=[ \n,;)\[]|\Z)")
+_TOP = re.compile(r"(?:THE ++)?(?:TOP|BEST) *+(?=[0-9.])")
+_NUMBER_WORDS = ("ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX")
+_ANY_CARDS = re.compile(
+    rf"(?:RANDOM|ANY) *+({'|'.join(_NUMBER_WORDS)}|[1-6]|HANDS?)(?: *+CARDS)?(?![A-Z0-9.%+-])"
+)
+
+
+class Rival(NamedTuple):
+    """Another likely meaning of a text, which no dialect gives it."""
+
+    tree: Tree
+    reading: str
+    remedy: str
 
 
 class Parser(ABC):
@@ -47,6 +61,7 @@ class Parser(ABC):
         *,
         strict: bool = False,
         ordered: bool = False,
+        everyday: bool = False,
     ) -> None:
         self.source = source
         self.text = source.text
@@ -56,8 +71,21 @@ class Parser(ABC):
         """Set by ``auto``: reject the stray characters that the dialect otherwise tolerates."""
         self.ordered = ordered
         """Whether patterns keep every card, in the order written."""
+        self.everyday = everyday
+        """Set by ``auto``: also read the forms that people type in any dialect."""
+        self.literal = True
+        """Whether the text has had no everyday form so far."""
         self.unlikely = False
         """Whether the spelling suggests another dialect, so that ``auto`` should prefer that."""
+        self.doubts = 0
+        """Lesser signs that the writer meant something else. The fewest win."""
+        self.defers = False
+        """Whether an equally likely reading in a later dialect should win."""
+        self.follows = False
+        """Whether an earlier dialect has read the text, so that this one is only compared."""
+        self.notes: dict[str, None] = {}
+        """What the text's forms mean here, where dialects disagree about them."""
+        self.rivals: list[Rival] = []
         self.at = 0
         self.longest = 0
         """The number of cards in the longest pattern so far."""
@@ -193,14 +221,43 @@ class Parser(ABC):
             raise self.error("the weight is too large", start)
         return weight
 
+    def refuse_decimal_comma(self) -> None:
+        """Raise an error if a weight such as ``:0,5`` comes next."""
+        self.peek()
+        if comma := DECIMAL_COMMA.match(self.text, self.at):
+            raise self.error(
+                f"{self.source.quote(*comma.span())} has a decimal comma; write a point, as in "
+                "AA:0.5, or put a space after the comma",
+                self.text.index(",", self.at),
+            )
+
+    def warn_of_large_weight(self, start: int, end: int, weight: float) -> None:
+        """Warn of a fraction of 2 or more, in a text where other hands have no weight."""
+        self.warn(
+            "large_weight",
+            f"{self.source.quote(start, end)} is {weight:g} times an unmarked hand; "
+            "write @ for a percentage",
+        )
+
     def everything(self) -> bool:
         """Consume ``random`` or ``any``."""
+        if self.peek() not in ("R", "A"):
+            return False
+        words = _ANY_CARDS.match(self.text, self.at) if self.everyday else None
+        if words and words[1] in (_NUMBER_WORDS[self.size - 1], str(self.size), "HAND", "HANDS"):
+            self.at = words.end()
+            self.form(f"'any {words[1].lower()}' is every hand")
+            return True
         return self.take(_EVERYTHING) is not None
 
     def percentages(self) -> tuple[float, float] | None:
         """Read ``b%`` or ``a%-b%`` as (a, b), the smaller first."""
         if not (match := self.take(_PERCENT)):
-            return None
+            word = _TOP.match(self.text, self.at) if self.everyday else None
+            if not (word and (match := _PERCENT.match(self.text, word.end()))):
+                return None
+            self.at = match.end()
+            self.form("'top 10%' is 10%")
         low, high = sorted((float(match[1] or 0), float(match[2])))
         if high > 100:
             raise self.error("a percentage of hands cannot exceed 100", match.start())
@@ -212,7 +269,7 @@ class Parser(ABC):
         if (span := self.percentages()) is None:
             return None
         order = "evolved" if self.game.omaha else "pokerstove"
-        return EVERYTHING if span == (0, 100) else Top(*span, order, False, start)
+        return EVERYTHING if span == (0, 100) else Top(*span, order, False, self.source.uncut(start))
 
     # Errors and warnings.
 
@@ -239,6 +296,15 @@ class Parser(ABC):
         else:
             found = self.source.quote(self.at, _end(_WORD, self.text, self.at))
         return self.error(f"expected {what}, found {found}")
+
+    def note(self, words: str) -> None:
+        """Say what a form of this dialect means. The words follow "where"."""
+        self.notes[words] = None
+
+    def form(self, words: str) -> None:
+        """Say what an everyday form was taken to mean."""
+        self.literal = False
+        self.note(words)
 
     def warn(self, code: str, message: str) -> None:
         """Note a warning. Only the first of each code is kept."""

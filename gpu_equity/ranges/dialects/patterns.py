@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gpu_equity.ranges.dialects.parser import RANK_OF, Parser
+from gpu_equity.games import Game
+from gpu_equity.ranges.dialects.parser import RANK, RANK_OF, Parser
 from gpu_equity.ranges.tree import (
     ALL_RANKS,
     ALL_SUITS,
@@ -43,6 +45,10 @@ OUTSIDE = "outside"
 """The suit variable of a card that avoids every variable's suit, and is otherwise free."""
 
 _SPACED_GROUPS = re.compile(r"[2-9TJQKA][CDHS]?[2-9TJQKA][CDHS]? +[2-9TJQKA]")
+_WRITTEN_CARD = re.compile(f"{RANK}[CDHSXY]?|[*X]")
+_WRITTEN_HAND = re.compile(
+    rf"(?:(?:{RANK}[CDHS] *+){{4,6}}+|(?:{RANK}[CDHSXY]?|[*X]){{4,6}}+)(?:[DS]?S|R)?(?! *+[A-Z0-9*])"
+)
 
 
 class Card(NamedTuple):
@@ -70,10 +76,31 @@ class Card(NamedTuple):
 
 Cards: TypeAlias = tuple[Card, ...]
 
+_ANY_CARD = Card()
+
 
 def rank_span(one: int, other: int) -> int:
     """The bit set of two ranks and all between them."""
     return (2 << max(one, other)) - (1 << min(one, other))
+
+
+@cache
+def class_meaning(letter: str) -> str:
+    """What a class letter stands for, in words."""
+    ranks = "".join(RANKS[rank] for rank in range(12, -1, -1) if RANK_CLASSES[letter] >> rank & 1)
+    return f"{letter} is one card from {ranks}"
+
+
+def game_hint(text: str, at: int, game: Game) -> str:
+    """Advice for a hand at ``at`` that has another Omaha game's number of cards, or else ""."""
+    if not (hand := _WRITTEN_HAND.match(text, at)):
+        return ""
+    cards = len(_WRITTEN_CARD.findall(hand[0]))
+    if "X" in hand[0] and "Y" not in hand[0]:  # in AAxx, each x is a card
+        cards = len(re.findall(f"{RANK}|[*X]", hand[0]))
+    if not game.hole < cards <= 6:
+        return ""
+    return f"for a hand of {cards} cards, name the game plo{cards}; or put commas between hands"
 
 
 class PatternParser(Parser):
@@ -84,7 +111,7 @@ class PatternParser(Parser):
         if cards > self.size:
             raise self.error(
                 f"{self.source.quote(start, self.at)} has more than {self.size} cards; "
-                "put commas between hands",
+                + (game_hint(self.text, start, self.game) or "put commas between hands"),
                 start,
             )
 
@@ -93,6 +120,8 @@ class PatternParser(Parser):
         ranks = [card.rank for card in cards if card.rank is not None]
         if not ranks:
             raise self.error("+ and - step ranks, and this pattern names none", start)
+        if len(set(ranks)) > 1:
+            self.note("+ and - step all the ranks together")
         steps = range(13 - max(ranks)) if upward else range(0, -min(ranks) - 1, -1)
         return [_stepped(cards, [card.rank is not None for card in cards], by) for by in steps]
 
@@ -120,8 +149,15 @@ class PatternParser(Parser):
         Choices that the deck cannot deal are dropped, and it is an error if none is left.
         """
         self.count(len(choices))
-        self.longest = max(self.longest, len(choices[0]))
-        if _SPACED_GROUPS.search(self.text, start, self.at):
+        written = choices[0]
+        self.longest = max(self.longest, len(written))
+        if len(written) < self.size and written != (_ANY_CARD,):
+            self.note("a short pattern is any hand that holds it")
+            if _ANY_CARD in written:  # a writer adds * to fill the hand
+                self.doubts |= 2
+        if _SPACED_GROUPS.search(self.text, start, self.at) and not (
+            len(written) == self.size and all(card.suit is not None for card in written)
+        ):
             joined = self.source.quote(start, self.at)
             self.warn("joined_cards", f"{joined} is read as one hand; put a comma between hands")
         deck = ALL_RANKS >> self.game.lowest_rank << self.game.lowest_rank

@@ -20,7 +20,7 @@ from __future__ import annotations
 
 import math
 import re
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from gpu_equity.ranges.bounds import check_terms
 from gpu_equity.ranges.dialects.lists import take_run
 from gpu_equity.ranges.dialects.parser import SUIT_OF
 from gpu_equity.ranges.dialects.patterns import Card, Cards, rank_span
-from gpu_equity.ranges.dialects.variables import VariableParser
+from gpu_equity.ranges.dialects.variables import MACROS, VariableParser
 from gpu_equity.ranges.tree import (
     ALL_RANKS,
     ALL_SUITS,
@@ -46,26 +46,13 @@ from gpu_equity.ranges.tree import (
 )
 from gpu_equity_client.blocks import checkpoint, joined, selected
 
-_MACROS = {
-    "DS": ":XXYY",
-    "SS": ":XXYZ",
-    "NP": "!RR",
-    "OP": ":RRON",
-    "TP": ":RROO",
-    "NT": "!RRR",
-    "0G": "AKQJ-",
-    "1G": "(AKQT-,AKJT-,AQJT-)",
-    "2G": "(AKQ9-,AKT9-,AJT9-)",
-    "S": ":XX",
-    "O": ":XY",
-}
-_MACRO = re.compile(rf"\$({'|'.join(_MACROS)})")
+_MACRO = re.compile(rf"\$({'|'.join(MACROS)})")
 _SIX_HANDED = re.compile("6H")
 
 
 def _macro_text(match: re.Match[str]) -> str:
     """A macro that starts with an operator gets ``*`` as its left side if it has none."""
-    text = _MACROS[match[1]]
+    text = MACROS[match[1]]
     before = match.string[max(0, match.start() - 80) : match.start()].rstrip(" ")[-1:]
     return f"(*{text})" if text[0] in ":!" and before in "(,;:!\n" else text
 
@@ -76,10 +63,17 @@ class PptParser(VariableParser):
     def parse(self) -> Tree:
         if not self.strict:
             self.rank_variables = "BEFGILMNOPRUV"
-        self.rewrite(self.source.edited(_MACRO, _macro_text))
+        if "$" in self.text:
+            self.check_macros(expanded=True)
+            edited = self.source.edited(_MACRO, _macro_text)
+            if edited is not self.source:
+                self.note("$ starts a macro")
+                self.rewrite(edited)
         return super().parse()
 
     def whole(self) -> Tree:
+        if self.has_fractions:
+            return self.weighted(list(chain.from_iterable(self.separated(self._weighted))))
         parts = self._or()
         if len(parts) == 1 and parts[0].weight and not parts[0].factors:
             return parts[0].node
@@ -89,17 +83,17 @@ class PptParser(VariableParser):
         return _merged([part for parts in self.separated(self._weighted) for part in parts])
 
     def _weighted(self) -> list[Part]:
-        if run := take_run(self, classes=True, weights=True):
+        if run := take_run(self, classes=True, weights=self.weight_marks):
             return [Part(run, 1.0, () if run.weights is None else (run,))]
         parts = self._and()
-        if self.operator("@"):
-            weight = self.weight(percent=True)
+        weight = self.weight(percent=True) if self.operator("@") else self.fraction()
+        if weight != 1:
             parts = [self._checked(part._replace(weight=part.weight * weight)) for part in parts]
         return parts
 
     def _and(self) -> list[Part]:
         operands = [self._term()]
-        while operator := self.operator(":!"):
+        while not self.fraction_follows() and (operator := self.operator(":!")):
             parts = self._term()
             operands.append(parts if operator == ":" else [Part(complement(_held(parts)))])
         if len(operands) == 1:
@@ -119,6 +113,8 @@ class PptParser(VariableParser):
         return part
 
     def _term(self) -> list[Part]:
+        if node := self.everyday_term():
+            return [Part(node)]
         if self.accept("("):
             return self.enclosed(self._or)
         if node := EVERYTHING if self.everything() else self.top():
@@ -141,6 +137,8 @@ class PptParser(VariableParser):
         return [Part(self.node(choices, start))]
 
     def top(self) -> Node | None:
+        if self.follows:  # the dialects' percentages differ only at the margin
+            return super().top()
         start = self.at
         if (span := self.percentages()) is None:
             return None
@@ -148,7 +146,7 @@ class PptParser(VariableParser):
         low, high = max(0, span[0] - 1), span[1]  # 16%-50% starts where 15% ends
         if (low, high) == (0, 100):
             return EVERYTHING
-        return Top(low, high, "evolved6" if six_handed else "evolved", six_handed, start)
+        return Top(low, high, "evolved6" if six_handed else "evolved", six_handed, self.source.uncut(start))
 
     def _cards(self) -> list[Cards]:
         start = self.at
@@ -162,6 +160,7 @@ class PptParser(VariableParser):
             self.check_size(len(choices[0]) + 1, start)
             check_terms(self.terms + len(choices) * len(options))
             if group:
+                self.note("cards in braces do not pair each other")
                 options = [card._replace(unpaired=group) for card in options]
             choices = [(*cards, card) for cards in choices for card in options]
             if group and self.accept("}"):

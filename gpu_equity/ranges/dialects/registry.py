@@ -59,3 +59,5 @@ DIALECTS = (
         supports_boards=False,
     ),
 )
+
+BY_NAME = {dialect.name: dialect for dialect in DIALECTS}

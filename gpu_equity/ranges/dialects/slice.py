@@ -17,9 +17,11 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from gpu_equity.ranges.dialects.everyday import EverydayParser
 from gpu_equity.ranges.dialects.lists import take_run
 from gpu_equity.ranges.dialects.parser import RANK, RANK_OF, SUIT_OF
-from gpu_equity.ranges.dialects.patterns import OUTSIDE, RANK_CLASSES, Card, Cards, PatternParser
+from gpu_equity.ranges.dialects.patterns import OUTSIDE, RANK_CLASSES, Card, Cards, class_meaning
+from gpu_equity.ranges.search import find
 from gpu_equity.ranges.tree import (
     EVERYTHING,
     Node,
@@ -35,18 +37,24 @@ from gpu_equity.ranges.tree import (
 _SHAPES = ("np", "op", "tp", "tr", "qd", "rb", "ss", "ds", "ts", "qs")
 _SHAPE = re.compile("|".join(_SHAPES).upper())
 _CARD = re.compile(rf"{RANK}|[{''.join(RANK_CLASSES)}*]")
+_OWN_MARK = re.compile(r'[{"\[BMFL]')
 _DECIMAL_COMMA = re.compile(r",[0-9]++(?= *+(?:[;\n]|\Z)| ++[^-+=,|&!{])")
 
 
-class SliceParser(PatternParser):
+class SliceParser(EverydayParser):
     """Reads ``slice``."""
 
     _brackets = 0
 
     def whole(self) -> Tree:
+        has_weights = self.everyday and ("@" in self.text or ":" in self.text)
+        if has_weights and find(_OWN_MARK, self.text):  # without one, ppt reads the same
+            self.doubts |= 1
+            return self.weighted(self.separated(self._weighted, ",;|"))
         node = self._hands()
         if not self.operator("="):
             return node
+        self.note("a weight is a part's share of the whole range")
         parts = [Part(node, self._share())]
         while self.separator() or self.peek() not in ("", ")"):
             node = self._hands()
@@ -55,6 +63,15 @@ class SliceParser(PatternParser):
             parts.append(Part(node, self._share()))
         self.reads_board = True
         return Weighted(tuple(parts), "share")
+
+    def _weighted(self) -> Part:
+        if run := take_run(self, weights=self.weight_marks):
+            return Part(run, 1.0, () if run.weights is None else (run,))
+        node = self._and(self._term)
+        if self.operator("@"):
+            self.form("@ gives a weight in percent")
+            return Part(node, self.weight(percent=True))
+        return Part(node, self.fraction())
 
     def _share(self) -> float:
         start = self.at
@@ -86,7 +103,9 @@ class SliceParser(PatternParser):
         return Shape(match[0].lower())
 
     def _term(self) -> Node:
-        if self.accept("("):
+        if node := self.everyday_term():
+            operands = [node]
+        elif self.accept("("):
             operands = [self.enclosed(self._hands)]
         elif node := EVERYTHING if self.everything() else self.top():
             self.count()
@@ -138,6 +157,7 @@ class SliceParser(PatternParser):
             self.require('"')
         else:
             self.require("[")
+            self.note("cards in brackets share a suit")
             self._brackets += 1
             variable = str(self._brackets)
             choices = [
@@ -155,7 +175,8 @@ class SliceParser(PatternParser):
         if match[0] == "*":
             return Card()
         # In lower case, a class letter is more likely a variable of another dialect.
-        self.unlikely |= self.source.original[self.source.origin(match.start())].islower()
+        self.unlikely |= self.source.written(match.start()).islower()
+        self.note(class_meaning(match[0]))
         return Card(RANK_CLASSES[match[0]])
 
 

@@ -103,7 +103,8 @@ class Evaluation:
             return self._masks(self._hands(tree)), None
         if len(tree.parts) == 1 and tree.parts[0].factors == (tree.parts[0].node,):
             [(_, weight, [hand_list])] = tree.parts
-            if not hand_list.classes and hand_list.weights is not None:
+            whole = tree.within is EVERYTHING
+            if whole and not hand_list.classes and hand_list.weights is not None:
                 return hand_list.masks, weight * hand_list.weights
         return self._weigh(tree)
 
@@ -134,12 +135,16 @@ class Evaluation:
             mentioned |= hands
             work += self.grid.count(hands) * _HAND_WORK * (2 + 2 * len(part.factors))
             self._budget.require(work)
-        masks = self._masks(mentioned)
+        within = None if tree.within is EVERYTHING else self._hands(tree.within)
+        masks = self._masks(mentioned if within is None else mentioned & within)
         weights = np.zeros(len(masks))
         largest = max(part.weight for part in tree.parts) or 1.0
         for part in tree.parts:
             hands = self._hands(part.node) if len(tree.parts) > 1 else mentioned
-            own = masks if np.array_equal(hands, mentioned) else self._masks(hands)
+            if np.array_equal(hands, mentioned):
+                own = masks
+            else:
+                own = self._masks(hands if within is None else hands & within)
             if tree.rule == "share":
                 left = self.grid.count(self.unblocked(hands))
                 part = part._replace(weight=part.weight / largest / left if left else 0.0)

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from gpu_equity.cache import lazy
 from gpu_equity.games import Game
 from gpu_equity.ranges.classes import classes_of, game_classes
-from gpu_equity.ranges.dialects.monker import MonkerParser
+from gpu_equity.ranges.dialects.auto import read_columns
+from gpu_equity.ranges.dialects.rows import Columns
 from gpu_equity.ranges.expansion.arrays import as_figures, as_weights, digest, hand_masks, hand_rows
 from gpu_equity.ranges.grid import Grid, HandSet
-from gpu_equity.ranges.source import RangeSource
 from gpu_equity.ranges.tree import Value
 from gpu_equity_client.blocks import CHUNK, chunks, selected
 from gpu_equity_client.errors import InvalidInputError, RangeError
@@ -150,11 +150,16 @@ class CheckedStrategy:
     def _columns(self) -> _Columns:
         frequencies = [action.frequency for action in self._actions]
         evs = [action.ev for action in self._actions]
-        files = {
+        read = {
             index: self._file(index, action.monker)
             for index, action in enumerate(self._actions)
             if action.monker is not None
         }
+        if self._masks is None and not all(file.classes for file in read.values()):
+            if any(file.classes for file in read.values()):
+                raise RangeError("the strategy's files must all list classes, or all list hands")
+            self._masks = np.unique(np.concatenate([file.masks for file in read.values()]))
+        files = {index: self._aligned(file) for index, file in read.items()}
         for index, (frequency, ev) in files.items():
             frequencies[index], evs[index] = frequency, ev
         if len(files) < len(self._actions):
@@ -167,16 +172,25 @@ class CheckedStrategy:
                 frequencies = list(np.nan_to_num(shares) / np.where(reach == 0, 1, reach))
         return _Columns(reach if self._weights is None else self._weights, frequencies, evs)
 
-    def _file(self, index: int, text: str) -> tuple[Floats, Floats | None]:
-        game = self._game
+    def _file(self, index: int, text: str) -> Columns:
         try:
-            masks, weights, evs = MonkerParser(RangeSource.of(text), game, game.hole).columns()
+            return read_columns(text, self._game)
         except InvalidInputError as error:
             cause = f"the Monker file of action {index + 1}: {error.cause}"
             raise type(error)(cause, text=error.text, position=error.position) from None
-        classes = game_classes(game)
-        by_class = np.full((2, classes.count), np.nan)
-        by_class[:, classes.numbers(masks)] = weights, evs
-        if self._masks is not None:
-            by_class = by_class[:, classes.numbers(self._masks)]
-        return by_class[0], None if np.isnan(by_class[1]).all() else by_class[1]
+
+    def _aligned(self, file: Columns) -> tuple[Floats, Floats | None]:
+        """A file's weights and EVs for each of the strategy's hands, or for each class."""
+        if file.classes:
+            classes = game_classes(self._game)
+            values = np.full((2, classes.count), np.nan)
+            values[:, classes.numbers(file.masks)] = file.weights, file.evs
+            if self._masks is not None:
+                values = values[:, classes.numbers(self._masks)]
+        else:
+            assert self._masks is not None
+            values = np.full((2, len(self._masks)), np.nan)
+            found = np.isin(self._masks, file.masks)
+            rows = np.searchsorted(file.masks, self._masks[found])
+            values[:, found] = file.weights[rows], file.evs[rows]
+        return values[0], None if np.isnan(values[1]).all() else values[1]
