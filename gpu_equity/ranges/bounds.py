@@ -19,6 +19,8 @@ MAX_EDITS = 1_500_000
 MAX_NESTING = 64
 """Parentheses and weight groups open at once."""
 
+TOO_DEEP = f"the nesting is too deep: the limit is {MAX_NESTING} levels"
+
 MAX_TERMS = 100_000
 """Patterns and filters, each step of a span counting as one. Plain lists of hands are exempt."""
 

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from gpu_equity.cards import cards_of
+from gpu_equity.ranges import SYNTAXES
 from gpu_equity_client.cards import format_cards
 from gpu_equity_client.errors import CardError, EquityError, InvalidInputError, RangeError
 from tests.ranges.helpers import codes, expand, same, table
@@ -100,7 +101,7 @@ def test_pio_numbers_are_in_pio_order():
         ("holdem", "auto", "AA,K?,QQ", "found '?'", 4),
         ("holdem", "auto", "AA,,KK", "found ','", 3),
         ("holdem", "auto", "\ufeffQ♠️J♠️, ß", "found 'ß'", 9),
-        ("holdem", "auto", "AKs,55-", "expected a hand", 7),
+        ("holdem", "stove", "AKs,55-", "expected a hand", 7),
         ("holdem", "auto", "AKo:xx", "expected a weight", 4),
         ("holdem", "auto", "AK♠", "write s for suited", 2),
         ("holdem", "auto", "AKQ", "more than 2 cards", 0),
@@ -141,7 +142,7 @@ def test_pio_numbers_are_in_pio_order():
         ("shortdeck", "auto", "As2s", "not in the shortdeck deck", 0),
         ("shortdeck", "auto", "AY", "not in the shortdeck deck", 0),
         ("plo4", "auto", "AsAhKsAs", "duplicate card As", 0),
-        ("plo4", "auto", "AA:0.5", "AA@50", 3),
+        ("plo4", "ppt", "AA:0.5", "AA@50", 3),
         ("plo4", "auto", "AAKKQ", "more than 4 cards", 0),
         ("plo4", "stove", "AA", "names two cards", 0),
         ("plo4", "slice", "AAJT-AA87", "same gaps", 0),
@@ -179,7 +180,7 @@ def test_errors_name_the_cause_and_the_position(game, syntax, text, cause, posit
         ("plo4", "AA KK", "slice", ["joined_cards"]),
         ("plo4", "As Ah Ks Kh", "slice", []),
         ("plo4", "RR", "slice", ["ambiguous_syntax"]),
-        ("plo4", "rr", "filter", ["ambiguous_syntax"]),
+        ("plo4", "rr", "filter", []),
         ("plo4", "rroo", "filter", []),
         ("plo4", "bbbb{np}", "slice", []),
         ("plo4", "AAJT-AA87", "ppt", []),
@@ -238,12 +239,18 @@ SEEDS = [
     "AKs\n0.5;-12\n(A2)(A3)\n1.0;3e2\n",
     "AsKs,AhKh@5,AdKd,AcKc,QsQh,QdQc,JsJh,JdJc,TsTh,9s9h",
     "QQ+,AK flop: @PAIR+,@FD turn: !@LOW2 river: AA:0.5",
+    "7.7%, 22+ A9s+ KQs,{100:Kx+,40:K9-K6s,44-},Kdxd,XX,top 5%,any two,[Kc Qh]",
+    "AAds,KQJxr+,(AK)(QJ)@50,AA(KQ):0.5,T987ss-6543ss,AA**{ds}:0.25,$ms",
+    "(77+,AT+:0.5):@TOPPAIR,[AK] & !(@FD,27<),(AA=1 KK=2):@SET",
+    'hand,weight,EV\nAsKs,0.5,-12\n"AKs",50%,\nKK;0,5\nQQ\t1',
+    '{"QQ": 1, "AJs": 0.5},["99", ["As", "Ks"], ["AK", 0.5], {"hand": "AA"}]',
 ]
 TOKENS = [*'AKT92*csxyRBZo,;:!&|()[]{}"+-=@%^$<>/. \n01e♠–\ufeff\0ß٣', "10", "1e308", "any", "$np"]
+TOKENS += ["\t", "ds", ":@FD", "hand\n"]
 TOKENS += [" flop:", "TURN :", "preflop:"]
 
 
-@pytest.mark.parametrize("rounds", [1200, pytest.param(12_000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("rounds", [1800, pytest.param(12_000, marks=pytest.mark.exhaustive)])
 def test_any_text_gives_a_range_or_our_own_error(rounds):
     rng, outcomes = random.Random(rounds), set()
     for _ in range(rounds):
@@ -254,14 +261,15 @@ def test_any_text_gives_a_range_or_our_own_error(rounds):
             at = rng.randrange(len(pieces) + 1)
             pieces[at : at + rng.randrange(3)] = rng.choices(TOKENS, k=rng.randrange(3))
         text, game = "".join(pieces), rng.choice(["holdem", "holdem", "shortdeck", "plo4"])
-        for syntax in ("auto", rng.choice(["slice", "stove", "filter", "ppt", "monker"])):
+        for syntax in ("auto", rng.choice(SYNTAXES[1:])):
             try:
                 found = expand(text, game, syntax, rng.choice(["", "Ks7s7d"]))
             except EquityError as error:
                 assert error.position is None or 0 <= error.position <= len(text), text
                 assert error.cause.isprintable(), text
             else:
+                assert all(warning.message.isprintable() for warning in found.warnings), text
                 assert found.count == len(found.masks) > 0, text
                 assert found.weights is None or 0 < found.weights.min() < found.weights.max() == 1
                 outcomes.add(found.syntax)
-    assert outcomes >= {"slice", "stove", "filter", "ppt"}
+    assert outcomes >= {"slice", "stove", "filter", "ppt", "table"}

@@ -169,7 +169,7 @@ def test_spans_of_percentages():
     assert same(expand("10%-30%", "plo4", "slice"), expand("30%!10%", "plo4"))
     assert same(expand("30%-10%", "plo4", "filter"), expand("30%!10%", "plo4"))
     assert same(expand("16%-50%", "plo4", "ppt"), expand("50%!15%", "plo4"))
-    assert codes(expand("16%-50%", "plo4")) == ["ambiguous_syntax"]
+    assert codes(expand("16%-50%", "plo4")) == []  # ppt differs only at the margin
     assert same(expand("5%:0.5,AA"), expand("88+:0.5,AJs+:0.5,KQs:0.5,AKo:0.5,AA"))
     assert same(expand("5%", board="As7d2c"), expand("88+,AJs+,KQs,AKo", board="As7d2c"))
 

@@ -13,8 +13,10 @@ from dataclasses import replace
 from functools import partial
 
 from gpu_equity.games import Game
+from gpu_equity.ranges.bounds import TOO_DEEP
 from gpu_equity.ranges.dialects import json_text, monker, stove
 from gpu_equity.ranges.dialects.choice import choose, literal_reading, parse_in, with_alternatives
+from gpu_equity.ranges.dialects.class_list import class_list
 from gpu_equity.ranges.dialects.narrowing import Narrowing, first_filter, unwrapped
 from gpu_equity.ranges.dialects.parser import RANK
 from gpu_equity.ranges.dialects.patterns import game_hint
@@ -39,8 +41,12 @@ SYNTAXES = ("auto", *BY_NAME, "table", "json")
 
 _WHOLE_CARD = re.compile(f"{RANK}[CDHS]")
 _PUNCTUATION = re.compile(r'[,;\n\[\](){}"]')
-_ONLY_CARDS = re.compile(rf'(?:[ ,;\n\[\](){{}}"]{{0,40}}+{RANK}[CDHS]){{2,6}}+[ ,;\n\[\](){{}}"]*+')
+_ONLY_CARDS = re.compile(
+    rf'(?:[ ,;\n\[\](){{}}"]{{0,40}}+{RANK}[CDHS]){{2,6}}+[ ,;\n\[\](){{}}"]*+'
+)
 _BETWEEN_CARDS = re.compile("[^A-Z0-9]{1,4096}+")
+# No card in a ppt bracket has two ranks.
+_BRACKETED_LIST = re.compile(rf"[ \n]*+\[(?=[^\]]{{0,999}},)[^\]]{{0,99}}?(?:{RANK}[CDHS]?){{2}}")
 _WRAPPERS = ("()", "[]", "{}", '""')
 
 
@@ -112,8 +118,10 @@ def _read(
     if syntax == "auto":
         try:
             return _read_auto(source, game, size, filters)
-        except RangeError:
-            if inner := unwrapped(source, _WRAPPERS):  # as pasted from code or from a CSV file
+        except RangeError as error:
+            # A range pasted from code or from a CSV file keeps its brackets or quotes.
+            final = error.cause == TOO_DEEP or json_text.may_be_json(source.text)
+            if not final and (inner := unwrapped(source, _WRAPPERS)):
                 with suppress(RangeError):
                     return replace(_read_auto(inner, game, size, filters), source=source)
             raise
@@ -130,7 +138,7 @@ def _read(
 
 def _read_auto(source: RangeSource, game: Game, size: int, filters: bool) -> ParsedRange:
     text = source.text
-    if _ONLY_CARDS.fullmatch(text) or monker.has_layout(text):
+    if (_ONLY_CARDS.fullmatch(text) and not text.startswith("[[")) or monker.has_layout(text):
         return _hands(game, size, source)
     if json_text.may_be_json(text):
         try:
@@ -139,7 +147,14 @@ def _read_auto(source: RangeSource, game: Game, size: int, filters: bool) -> Par
             if literal := literal_reading(source, game, size):  # as ["2-7"K] is
                 return literal
             raise
-        return with_alternatives(_json(source, value, game, size), literal_reading(source, game, size))
+        return with_alternatives(
+            _json(source, value, game, size), literal_reading(source, game, size)
+        )
+    if _BRACKETED_LIST.match(text) and (inner := unwrapped(source, ("[]",))):
+        parsed = replace(choose(inner, game, size, filters=filters), source=source)
+        return with_alternatives(parsed, literal_reading(source, game, size))
+    if classes := class_list(source, game, size):
+        return classes
     if not (layout := find_layout(source, size)):
         return choose(source, game, size, filters=filters)
     if not layout.doubtful:

@@ -25,6 +25,7 @@ _Success = tuple[Parser, ParsedRange]
 def parse_in(dialect: Dialect, parser: Parser) -> ParsedRange:
     """Run one of a dialect's parsers."""
     tree = parser.parse()
+    plainly = "" if parser.literal else "write it without everyday forms and "
     parsed = ParsedRange(
         parser.source,
         dialect.name,
@@ -34,7 +35,7 @@ def parse_in(dialect: Dialect, parser: Parser) -> ParsedRange:
         parser.longest,
         parser.terms,
         described(f"{dialect.name} syntax", parser.notes),
-        remedy=f"name the syntax {dialect.name}",
+        remedy=parser.remedy or f"{plainly}name the syntax {dialect.name}",
     )
     if not parser.rivals:
         return parsed

@@ -227,7 +227,9 @@ class EverydayParser(PatternParser):
 
     def fraction_follows(self) -> bool:
         """Whether a colon and a weight come next."""
-        return self.has_fractions and self.peek() == ":" and bool(_FRACTION.match(self.text, self.at))
+        return (
+            self.has_fractions and self.peek() == ":" and bool(_FRACTION.match(self.text, self.at))
+        )
 
     def fraction(self) -> float:
         """Read a colon and a weight, or give 1 if none comes next."""

@@ -126,7 +126,11 @@ class FilterParser(VariableParser):
         elif match := self.take(_VALUE):
             node = self._value(match)
         elif match := self.take(_STRENGTH):
-            node = Strength((RANK_OF[match[1]], RANK_OF[match[2]]), match[3] == "<", self.source.uncut(match.start()))
+            node = Strength(
+                (RANK_OF[match[1]], RANK_OF[match[2]]),
+                match[3] == "<",
+                self.source.uncut(match.start()),
+            )
             if min(node.ranks) < self.game.lowest_rank:
                 raise self.outside_deck(match.start())
         else:

@@ -8,15 +8,18 @@ import re
 
 from gpu_equity.control import checkpoint
 from gpu_equity.games import Game
+from gpu_equity.ranges.bounds import TOO_DEEP
 from gpu_equity.ranges.dialects.parser import NUMBER, hundredth
 from gpu_equity.ranges.dialects.reading import ParsedRange
 from gpu_equity.ranges.dialects.rows import ReadCell, Rows
 from gpu_equity.ranges.source import RangeSource
 from gpu_equity.text import shorten
+from gpu_equity_client.cards import SINGLE_CARDS
 from gpu_equity_client.errors import RangeError
 
 _START = re.compile(r'[ \n]*+[\[{][ \n\[{]{0,200}+"')
 _QUOTES = str.maketrans("'‘’“”\xa0", '""""" ')
+_TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
 _NUMBER = re.compile(rf"({NUMBER}) ?(%?)")
 
 
@@ -30,16 +33,16 @@ def may_be_json(text: str) -> bool:
 
 
 def load(source: RangeSource) -> object:
-    """The value of a JSON text. Python's single quotes will do."""
+    """The value of a JSON text. Python's single quotes and trailing commas will do."""
     start, end = source.origin(0), source.origin(len(source.text))
-    text = source.original[start:end].translate(_QUOTES)
+    text = _TRAILING_COMMA.sub(" ", source.original[start:end].translate(_QUOTES))
     try:
         return json.loads(text, object_pairs_hook=_Object, parse_float=_number, parse_int=_number)
     except json.JSONDecodeError as error:
         cause = f"the text is not valid JSON: {error.msg[0].lower()}{error.msg[1:]}"
         raise RangeError(cause, text=source.original, position=start + error.pos) from None
     except RecursionError:
-        raise source.error("the nesting is too deep", 0) from None
+        raise source.error(TOO_DEEP, 0) from None
 
 
 def _number(digits: str) -> float:
@@ -72,15 +75,22 @@ def _hand_and_weight(entry: object, source: RangeSource) -> tuple[str, object]:
         return entry, 1.0
     if isinstance(entry, _Object):
         fields = {name.lower(): value for name, value in entry}
-        if isinstance(hand := fields.get("hand"), str) and fields.keys() <= {"hand", "weight", "ev"}:
+        if isinstance(hand := fields.get("hand"), str) and fields.keys() <= {
+            "hand",
+            "weight",
+            "ev",
+        }:
             return hand, fields.get("weight", 1.0)
-    elif isinstance(entry, list) and entry and all(isinstance(card, str) for card in entry):
-        if len(entry) != 2 or not _NUMBER.fullmatch(entry[1]):
-            return "".join(entry), 1.0
+    elif isinstance(entry, list) and entry and all(map(_is_card, entry)):
+        return "".join(entry), 1.0
     if isinstance(entry, list | tuple) and len(entry) == 2 and isinstance(entry[0], str):
         return entry[0], entry[1]
     found = shorten(ascii(entry)) if isinstance(entry, float | bool | None) else "another value"
     raise source.error(f"expected a hand in quotes, or a hand and its weight, found {found}", 0)
+
+
+def _is_card(value: object) -> bool:
+    return isinstance(value, str) and value in SINGLE_CARDS
 
 
 def _place(source: RangeSource, hand: str) -> int:

@@ -28,6 +28,8 @@ from gpu_equity.ranges.tree import Listed, Weights, listed
 from gpu_equity_client.blocks import joined
 from gpu_equity_client.errors import EquityError
 
+GROUPS = "parentheses group a suit, and every other card has a suit of its own"
+
 _CHUNK = 10_000
 _RANK = "[2-9TJQKA]"
 _CLASS = re.compile(rf"(?:{_RANK}|\({_RANK}++\))++")
@@ -100,6 +102,8 @@ class MonkerParser(Parser):
 
     def whole(self) -> Listed:
         masks, weights, _ = self.columns()
+        if self.size > 2:
+            self.note(GROUPS)
         return listed(masks, weights, classes=True)
 
     def columns(self) -> tuple[Masks, Weights, NDArray[np.float64]]:

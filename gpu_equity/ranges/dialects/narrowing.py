@@ -20,7 +20,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gpu_equity.games import Game
-from gpu_equity.ranges.bounds import MAX_NESTING, check_terms
+from gpu_equity.ranges.bounds import MAX_NESTING, TOO_DEEP, check_terms
 from gpu_equity.ranges.dialects.choice import parse_in, with_alternatives
 from gpu_equity.ranges.dialects.reading import ParsedRange
 from gpu_equity.ranges.dialects.registry import BY_NAME
@@ -72,7 +72,9 @@ def first_filter(text: str) -> int | None:
     places = [text.find("<"), text.find(">")]
     if "@" in text and (holding := find(_HOLDING, text)):
         places.append(holding.start())
-    return min((place for place in places if place >= 0), default=None) if max(places) >= 0 else None
+    return (
+        min((place for place in places if place >= 0), default=None) if max(places) >= 0 else None
+    )
 
 
 def unwrapped(source: RangeSource, pairs: Sequence[str] = ("()",)) -> RangeSource | None:
@@ -133,8 +135,7 @@ class Narrowing:
     ) -> tuple[list[_Item], int]:
         """Cut up to the closing bracket. Returns the items, and the position after that bracket."""
         if depth > MAX_NESTING:
-            cause = f"the nesting is too deep: the limit is {MAX_NESTING} levels"
-            raise self._source.error(cause, start - 1)
+            raise self._source.error(TOO_DEEP, start - 1)
         factor = _Factor(start, joint=start)
         items = [[factor]]
         end, group_end = len(self._text), 0
@@ -157,7 +158,9 @@ class Narrowing:
                 factor.group = None
         else:
             if depth:
-                raise self._source.error("expected a closing bracket, found the end of the text", end)
+                raise self._source.error(
+                    "expected a closing bracket, found the end of the text", end
+                )
         factor.end = factor.end or end
         return items, end + 1
 

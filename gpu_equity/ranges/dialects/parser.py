@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from gpu_equity.control import checkpoint
 from gpu_equity.games import Game
-from gpu_equity.ranges.bounds import MAX_NESTING, check_terms
+from gpu_equity.ranges.bounds import MAX_NESTING, TOO_DEEP, check_terms
 from gpu_equity.ranges.source import RangeSource
 from gpu_equity.ranges.tree import EVERYTHING, Node, Top, Tree
 from gpu_equity_client.cards import RANKS
@@ -85,6 +85,8 @@ class Parser(ABC):
         """Whether an earlier dialect has read the text, so that this one is only compared."""
         self.notes: dict[str, None] = {}
         """What the text's forms mean here, where dialects disagree about them."""
+        self.remedy = ""
+        """How to ask for this reading, if naming the dialect does not."""
         self.rivals: list[Rival] = []
         self.at = 0
         self.longest = 0
@@ -189,8 +191,7 @@ class Parser(ABC):
         self._depth += 1
         self.count()
         if self._depth > MAX_NESTING:
-            cause = f"the nesting is too deep: the limit is {MAX_NESTING} levels"
-            raise self.error(cause, self.at - 1)
+            raise self.error(TOO_DEEP, self.at - 1)
 
     def ascend(self) -> None:
         """Leave a nested group."""
@@ -225,10 +226,11 @@ class Parser(ABC):
         """Raise an error if a weight such as ``:0,5`` comes next."""
         self.peek()
         if comma := DECIMAL_COMMA.match(self.text, self.at):
+            self.at = comma.end()
             raise self.error(
                 f"{self.source.quote(*comma.span())} has a decimal comma; write a point, as in "
                 "AA:0.5, or put a space after the comma",
-                self.text.index(",", self.at),
+                self.text.index(",", comma.start()),
             )
 
     def warn_of_large_weight(self, start: int, end: int, weight: float) -> None:
@@ -269,7 +271,9 @@ class Parser(ABC):
         if (span := self.percentages()) is None:
             return None
         order = "evolved" if self.game.omaha else "pokerstove"
-        return EVERYTHING if span == (0, 100) else Top(*span, order, False, self.source.uncut(start))
+        return (
+            EVERYTHING if span == (0, 100) else Top(*span, order, False, self.source.uncut(start))
+        )
 
     # Errors and warnings.
 

@@ -45,9 +45,9 @@ OUTSIDE = "outside"
 """The suit variable of a card that avoids every variable's suit, and is otherwise free."""
 
 _SPACED_GROUPS = re.compile(r"[2-9TJQKA][CDHS]?[2-9TJQKA][CDHS]? +[2-9TJQKA]")
-_WRITTEN_CARD = re.compile(f"{RANK}[CDHSXY]?|[*X]")
 _WRITTEN_HAND = re.compile(
-    rf"(?:(?:{RANK}[CDHS] *+){{4,6}}+|(?:{RANK}[CDHSXY]?|[*X]){{4,6}}+)(?:[DS]?S|R)?(?! *+[A-Z0-9*])"
+    rf"(?:(?:{RANK}[CDHS] *+){{4,6}}+|(?:{RANK}[XYZW]){{4,6}}+|(?:{RANK}|[*X]){{4,6}}+(?:[DS]S|R)?)"
+    r"(?! *+[A-Z0-9*])"
 )
 
 
@@ -95,9 +95,10 @@ def game_hint(text: str, at: int, game: Game) -> str:
     """Advice for a hand at ``at`` that has another Omaha game's number of cards, or else ""."""
     if not (hand := _WRITTEN_HAND.match(text, at)):
         return ""
-    cards = len(_WRITTEN_CARD.findall(hand[0]))
-    if "X" in hand[0] and "Y" not in hand[0]:  # in AAxx, each x is a card
-        cards = len(re.findall(f"{RANK}|[*X]", hand[0]))
+    cards = len(re.findall(RANK, hand[0]))
+    if cards < 4:  # in AAxx, each x is a card
+        cards += hand[0].count("X")
+    cards += hand[0].count("*")
     if not game.hole < cards <= 6:
         return ""
     return f"for a hand of {cards} cards, name the game plo{cards}; or put commas between hands"

@@ -146,7 +146,9 @@ class PptParser(VariableParser):
         low, high = max(0, span[0] - 1), span[1]  # 16%-50% starts where 15% ends
         if (low, high) == (0, 100):
             return EVERYTHING
-        return Top(low, high, "evolved6" if six_handed else "evolved", six_handed, self.source.uncut(start))
+        return Top(
+            low, high, "evolved6" if six_handed else "evolved", six_handed, self.source.uncut(start)
+        )
 
     def _cards(self) -> list[Cards]:
         start = self.at

@@ -16,7 +16,7 @@ from gpu_equity.games import Game
 from gpu_equity.ranges.bounds import check_terms
 from gpu_equity.ranges.dialects.everyday import joined_lists
 from gpu_equity.ranges.dialects.lists import whole_hands
-from gpu_equity.ranges.dialects.monker import class_masks
+from gpu_equity.ranges.dialects.monker import GROUPS, class_masks
 from gpu_equity.ranges.dialects.parser import RANK
 from gpu_equity.ranges.dialects.reading import ParsedRange, described
 from gpu_equity.ranges.source import RangeSource
@@ -74,7 +74,7 @@ class Rows:
             rows = self._last_rows(masks)
             tree = Listed(masks[rows], np.array(self.weights)[rows], classes)
             if classes:
-                notes = [*notes, "parentheses group a suit and other cards have a suit each"]
+                notes = [*notes, GROUPS]
         else:
             cells = self._cells()
             self._last_rows(np.unique(self.hands, return_inverse=True)[1])

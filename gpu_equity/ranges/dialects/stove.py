@@ -28,7 +28,17 @@ import numpy as np
 
 from gpu_equity.cards import subsets
 from gpu_equity.ranges.dialects.everyday import ANY_CARD, KICKER_PLUS
-from gpu_equity.ranges.dialects.parser import DECIMAL, DECIMAL_COMMA, NUMBER, RANK, RANK_OF, SUIT_OF, Parser, Rival, hundredth
+from gpu_equity.ranges.dialects.parser import (
+    DECIMAL,
+    DECIMAL_COMMA,
+    NUMBER,
+    RANK,
+    RANK_OF,
+    SUIT_OF,
+    Parser,
+    Rival,
+    hundredth,
+)
 from gpu_equity.ranges.search import find
 from gpu_equity.ranges.tree import EVERYTHING, Listed, Node, Part, Top, Tree, Weighted
 from gpu_equity_client.cards import RANKS, card_name
@@ -42,7 +52,7 @@ _FIELD = re.compile(r"[^ \n,;]+")
 _PAIR_OF_RANKS = re.compile(RANK * 2)
 _OWN_ITEM = re.compile(f"(?<![A-Z0-9]){RANK}(?:{RANK}|X)[SO](?![A-Z0-9])")
 _ANY_OF_SUIT = re.compile(f"XX|({RANK}|X)([CDHS])X([CDHS])")
-_LONE_DASH = re.compile(rf"[ \n]*+({RANK}) *+({RANK}) *+-[ \n,;]*+")
+_LONE_DASH = re.compile(rf"[ \n]*+{RANK}{RANK} *+-[ \n,;]*+")
 _LABEL = re.compile(r"[ \n]*+([0-9]++(?:\.([0-9]++))?) *+%")
 _RUNNING = re.compile(rf"({DECIMAL}) *+: *+(?={RANK}(?:{RANK}|[XCDHS])(?![0-9.]))")
 # A running percentage that cannot be a hand and its weight, as 77:55 can.
@@ -84,6 +94,8 @@ class StoveParser(Parser):
         self._flush()
         if self.everyday:
             self._drop_label()
+        if len(self._parts) > 1 and any(isinstance(part.node, Top) for part in self._parts):
+            self.note("a percentage adds the best hands to the list")
         if len(self._parts) == 1 and self._parts[0].weight:
             return self._parts[0].node
         return Weighted(tuple(self._parts), "last")
@@ -105,7 +117,6 @@ class StoveParser(Parser):
             self.form(f"{label[1][:10]}% is only a label for the size of the rest")
             del self._parts[0]
             return
-        self.note(f"{label[1][:10]}% adds the best hands to the list")
         if label[2] and error <= max(1, size / 10):
             reading = f"a label and a list, although the list holds {size:.1f}%"
             self.rivals.append(Rival(rest, reading, "delete the percentage"))
@@ -286,9 +297,11 @@ class StoveParser(Parser):
                     suits = first.suits or last.suits
                     first, last = first._replace(suits=suits), last._replace(suits=suits)
                 return self._between(first, last, start)
-        self.defers = _LONE_DASH.fullmatch(self.text) is not None
         self.form("a trailing dash adds the lower pairs or kickers")
         high, low, suits = first
+        if _LONE_DASH.fullmatch(self.text):
+            self.defers = True
+            self.remedy = f"write {_spelled(first)}-{RANKS[high]}2"
         return [_Hand(rank if high == low else high, rank, suits) for rank in range(low + 1)]
 
     def _between(self, one: _Hand, other: _Hand, start: int) -> list[_Hand]:

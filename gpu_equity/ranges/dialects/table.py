@@ -29,15 +29,21 @@ _HEAD_LINES = 12
 _LINE = re.compile(r"[^\r\n]++")
 _BLANK = " \t\xa0\u202f\ufeff\u200b'\"“”‘’"
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
-_MAY_BE_TABLE = re.compile(r"[,; ]\"?[-+=]?[0-9.][0-9.E%+-]*+\"? *+(?:[,;\n]|\Z)|HAND|COMBO|CARDS|HOL|RANGE")
+_MAY_BE_TABLE = re.compile(
+    r"[,; ]\"?[-+=]?[0-9.][0-9.E%+-]*+\"? *+(?:[,;\n]|\Z)|HAND|COMBO|CARDS|HOL|RANGE"
+)
 _SPACES_BEFORE_NUMBER = re.compile(r"(?<! ) ++(?=[-+]?[0-9.][-+0-9.,eE%]*+(?: |\Z))")
 
 _NUMBER = re.compile(rf"([-+]?{NUMBER}) ?(%?)")
 _NUMERIC = re.compile(r"[-+−]?[0-9.,]*[0-9][0-9.,]*(?:[eE][-+]?[0-9]++)?\s?%?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
-_DECIMAL_COMMA = re.compile(r",(?:(?<=(?<![0-9])0,)[0-9]|(?<=[0-9],)(?:[0-9]{1,2}|[0-9]{4,})(?![0-9]))")
+_DECIMAL_COMMA = re.compile(
+    r",(?:(?<=(?<![0-9])0,)[0-9]|(?<=[0-9],)(?:[0-9]{1,2}|[0-9]{4,})(?![0-9]))"
+)
 _HAND = re.compile(r"(?i)(?:10|[2-9TJQKA*X(\[])[^.:@=%]++")
 _RANKS = re.compile("(?:10|[2-9])+")
+_RANGE_WORD = re.compile("[0-9TJQKACDHSXOR]++|ANY|RANDOM|TOP")
+_FOREIGN_LETTER = re.compile("[^0-9TJQKACDHSXYZWRONGBMFL]")
 _NO_EV = ("", "NAN", "NA", "N/A", "#N/A", "-", "NULL")
 
 _NAMES = {
@@ -96,7 +102,9 @@ def _split(line: str, delimiter: str) -> list[str]:
         line, delimiter = _SPACES_BEFORE_NUMBER.sub("\t", line.strip(_BLANK)), "\t"
     if '"' in line:
         try:
-            cells = next(csv.reader([line.lstrip("\ufeff")], delimiter=delimiter, skipinitialspace=True))
+            cells = next(
+                csv.reader([line.lstrip("\ufeff")], delimiter=delimiter, skipinitialspace=True)
+            )
         except csv.Error:  # a cell past its size limit, which is no hand either
             cells = [line]
     else:
@@ -114,7 +122,11 @@ def _heading(line: str, delimiter: str) -> list[str]:
 def _role(name: str) -> str:
     """What a heading such as ``Weight (%)`` calls its column, or "" if the name is unknown."""
     letters = re.sub(r"\(.*|[^a-z]", "", name[:60].lower())
-    return "weight" if name == "%" else _ROLES.get(letters) or _ROLES.get(letters.removesuffix("s"), "")
+    return (
+        "weight"
+        if name == "%"
+        else _ROLES.get(letters) or _ROLES.get(letters.removesuffix("s"), "")
+    )
 
 
 def _is_number(cell: str) -> bool:
@@ -131,11 +143,12 @@ def _is_row(cells: list[str]) -> bool:
 
 def _is_title(line: str) -> bool:
     """Whether a line has words, and does not start as a range does."""
-    word = re.match(r"\W*+([^\W\d_]{3,}+)", line)
-    is_word = word is not None and word[1].lower() not in ("any", "random", "top")
-    return line.lstrip(_BLANK).startswith("#") or (
-        is_word and bool(re.search(r"(?i)[^2-9TJQKACDHSXYZWRONGBMFL]", word[1] if word else ""))
-    )
+    if line.lstrip(_BLANK).startswith("#"):
+        return True
+    words = re.findall(r"\w++", line.upper())
+    if not words or _RANGE_WORD.fullmatch(words[0]):
+        return False
+    return any(len(word) > 2 and _FOREIGN_LETTER.search(word) for word in words)
 
 
 def _is_heading(line: str, following: str, delimiter: str) -> bool:
@@ -154,16 +167,25 @@ def _without_heading(lines: list[str], delimiter: str, start: int, size: int) ->
     """Tell a table from a list of hands that happens to have digits in it."""
     rows = [_split(line, delimiter) for line in lines]
     numbers = [cell for row in rows if _is_row(row) for cell in row[1:]]
-    if any(cell.endswith("%") for cell in numbers) and len(rows) == 1 and delimiter != "\t":
-        return None  # AA,15%
-    if not all(_RANKS.fullmatch(cell) and len(cell.replace("10", "T")) <= size for cell in numbers):
+    if len(rows) == 1:  # in AA,20 or AA,15% the number is more likely a hand, or a slip
+        weighted = delimiter == "\t" or re.fullmatch(r"1|[0-9]*\.[0-9eE+-]+", numbers[0])
+        return Layout(delimiter, start) if weighted and len(numbers) <= 2 else None
+    unlike_hands = [
+        cell
+        for cell in numbers
+        if not (_RANKS.fullmatch(cell) and len(cell.replace("10", "T")) <= size)
+    ]
+    if not all(map(_is_row, rows)):
+        return None if all("%" in cell for cell in unlike_hands) else Layout(delimiter, start)
+    if unlike_hands:
         return Layout(delimiter, start)
-    if len(rows) == 1 or not all(map(_is_row, rows)):
-        return Layout(delimiter, start) if delimiter == "\t" and len(rows[0]) == 2 == len(rows) + 1 else None
     if len({len(row) for row in rows}) > 1 or len(rows[0]) > 3:
         return None
     # People write a hand with its higher rank first.
-    hands = all(len(cell) in (2, size) and list(cell) == sorted(cell)[::-1] != ["1", "0"] for cell in numbers)
+    hands = all(
+        len(cell) in (2, size) and "0" not in cell and list(cell) == sorted(cell, reverse=True)
+        for cell in numbers
+    )
     return Layout(delimiter, start, doubtful=hands and delimiter != "\t")
 
 
@@ -204,7 +226,9 @@ class Table:
         if weight is None:
             self._notes.append("each line is a hand")
             if len(names) > 1 and ev is None:
-                message = f"only the column {shorten(names[hand])!r} was read; weights go under 'weight'"
+                message = (
+                    f"only the column {shorten(names[hand])!r} was read; weights go under 'weight'"
+                )
                 self.rows.warnings["ignored_columns"] = EquityWarning("ignored_columns", message)
         else:
             self._notes.append("each line is a hand and its weight")
@@ -220,7 +244,9 @@ class Table:
         for first, last in spans_of_lines(text, layout.start, end):
             for line in _lines(text, first, last):
                 at = line.start()
-                cells = [line[0].strip(_BLANK + ",;")] if single else _split(line[0], layout.delimiter)
+                cells = (
+                    [line[0].strip(_BLANK + ",;")] if single else _split(line[0], layout.delimiter)
+                )
                 if line[0].startswith("#") or tuple(cells) == layout.heading:
                     continue
                 width = width or len(cells)
@@ -264,7 +290,9 @@ class Table:
         if not (match := _NUMBER.fullmatch(cell)):
             plain = cell.upper().rstrip(",;").replace("−", "-").replace("\xa0", " ")
             if _THOUSANDS.fullmatch(plain) and not self._decimal_commas():
-                cause = f"the comma in {cell!r} may mark decimals or thousands; write a point or none"
+                cause = (
+                    f"the comma in {cell!r} may mark decimals or thousands; write a point or none"
+                )
                 raise self._error(cause, at)
             if not (match := _NUMBER.fullmatch(plain.replace(",", "."))):
                 raise self._error(f"expected {what}, found {shorten(cell)!r}", at)

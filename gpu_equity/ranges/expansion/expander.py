@@ -19,11 +19,12 @@ from gpu_equity.ranges.dialects.auto import (
     check_syntax,
     parse_range,
 )
+from gpu_equity.ranges.expansion.ambiguity import ambiguity_warning
 from gpu_equity.ranges.expansion.arrays import digest, hand_masks, split_arrays
 from gpu_equity.ranges.expansion.boards import read_board_text
 from gpu_equity.ranges.expansion.evaluation import Context, Equities
 from gpu_equity.ranges.expansion.narrowing import narrow, part_of, street_board
-from gpu_equity.ranges.expansion.result import Expanded, ambiguity_warning, build_range, evaluate
+from gpu_equity.ranges.expansion.result import Expanded, build_range, evaluate
 from gpu_equity.ranges.expansion.strategy import CheckedStrategy
 from gpu_equity.ranges.orders.custom import ordering_key, read_order
 from gpu_equity.ranges.orders.order import Order

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks
 from gpu_equity.ranges.dialects.auto import ParsedRange
+from gpu_equity.ranges.expansion.ambiguity import ambiguity_warning
 from gpu_equity.ranges.expansion.evaluation import Context, Equities, Evaluation
 from gpu_equity.ranges.expansion.result import (
     Expanded,
-    ambiguity_warning,
     build_range,
     errors_located,
 )

@@ -30,7 +30,7 @@ class Expanded(NamedTuple):
     syntax: str
     warnings: tuple[EquityWarning, ...]
     ambiguous: bool
-    """Whether another dialect parses the text differently."""
+    """Whether the text has another likely reading."""
     reading: str
     clauses: tuple[ClauseShare, ...] = ()
 
@@ -56,26 +56,6 @@ def evaluate(parsed: ParsedRange, context: Context) -> Expanded:
         )
     warnings, ambiguous = (*parsed.warnings, *evaluation.warnings), bool(parsed.alternatives)
     return Expanded(masks, weights, parsed.syntax, warnings, ambiguous, parsed.reading)
-
-
-def ambiguity_warning(parsed: ParsedRange, context: Context) -> tuple[EquityWarning, ...]:
-    """Warn if a dialect that ``auto`` did not choose would give other combos."""
-    evaluation = Evaluation(context)
-    others = []
-    with suppress(LimitError):  # a warning is not worth failing the call
-        ours = evaluation.unblocked(evaluation.hands(parsed.tree))
-        for other in parsed.alternatives:
-            with suppress(RangeError):
-                theirs = evaluation.unblocked(evaluation.hands(other.tree))
-                if not np.array_equal(ours, theirs):
-                    others.append(f"{evaluation.grid.count(theirs):,} as {other.syntax}")
-    if not others:
-        return ()
-    message = (
-        f"the text was read as {parsed.syntax} and gives {evaluation.grid.count(ours):,} combos, "
-        f"but would give {' and '.join(others)}; name the syntax to choose"
-    )
-    return (EquityWarning("ambiguous_syntax", message),)
 
 
 def build_range(expanded: Expanded, context: Context, text: str | None = None) -> Range:
