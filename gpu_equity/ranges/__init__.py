@@ -10,7 +10,7 @@ Each line below imports only from the lines under it.
     writer/                    combos back to text
     expansion/                 the cached Expander, and the evaluation of a tree
     orders/                    the orders of hands behind ``15%``
-    dialects/                  the parsers, listed in registry.py
+    dialects/                  the parsers, listed in registry.py, and auto's choice among them
     board/, streets            made hands, draws and lows; street clauses
     classes, range, source     suit classes, the result, and the normalised text
     grid, tree, bounds, search

@@ -34,7 +34,14 @@ def test_the_examples_of_boards():
 
 
 def test_every_dialect_with_patterns_has_examples():
-    assert {example[0] for example in examples()} == {"stove", "slice", "filter", "ppt"}
+    assert {example[0] for example in examples()} == {
+        "auto",
+        "stove",
+        "slice",
+        "filter",
+        "ppt",
+        "json",
+    }
 
 
 @pytest.mark.parametrize("dialect", DIALECTS, ids=lambda dialect: dialect.name)

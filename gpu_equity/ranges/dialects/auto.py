@@ -1,6 +1,6 @@
 """Reading a text in a named syntax or, for ``auto``, as its writer most likely meant it.
 
-``auto`` works from the outside in: filters (``narrowing``), then the layout of the whole text (one
+``auto`` works from the outside in: filters (``filtered``), then the layout of the whole text (one
 hand, ``json_text`` or ``table``), then the dialects (``choice``) with their everyday forms. Each
 step keeps the other likely readings, and the expansion warns if one gives other combos.
 """
@@ -17,7 +17,7 @@ from gpu_equity.ranges.bounds import TOO_DEEP
 from gpu_equity.ranges.dialects import json_text, monker, stove
 from gpu_equity.ranges.dialects.choice import choose, literal_reading, parse_in, with_alternatives
 from gpu_equity.ranges.dialects.class_list import class_list
-from gpu_equity.ranges.dialects.narrowing import Narrowing, first_filter, unwrapped
+from gpu_equity.ranges.dialects.filtered import FilteredText, first_filter, unwrapped
 from gpu_equity.ranges.dialects.parser import RANK
 from gpu_equity.ranges.dialects.patterns import game_hint
 from gpu_equity.ranges.dialects.reading import ParsedRange
@@ -90,7 +90,7 @@ def parse_range(
     literal = _as_filter(source, game, size) if syntax == "auto" else None
     if literal and not literal.longest and "%" not in source.text:
         return literal  # nothing but filters
-    parsed = Narrowing(source, game, size, partial(_read, syntax, game, size)).parse(first)
+    parsed = FilteredText(source, game, size, partial(_read, syntax, game, size)).parse(first)
     return with_alternatives(parsed, literal)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from gpu_equity.ranges.range import Range
 from gpu_equity.ranges.tree import EVERYTHING, Weights
 from gpu_equity_client.blocks import chunks, mapped, row_chunks, selected
 from gpu_equity_client.cards import card_name, format_cards
-from gpu_equity_client.errors import CardError, InvalidInputError, LimitError, RangeError
+from gpu_equity_client.errors import CardError, InvalidInputError, RangeError
 from gpu_equity_client.results import ClauseShare, EquityWarning
 
 

@@ -97,7 +97,7 @@ def unwrapped(source: RangeSource, pairs: Sequence[str] = ("()",)) -> RangeSourc
     return source.piece(start + 1, start + len(inner) - 1)
 
 
-class Narrowing:
+class FilteredText:
     """Reads one text that has filters, once."""
 
     def __init__(self, source: RangeSource, game: Game, size: int, read: Read) -> None:
@@ -212,7 +212,7 @@ class Narrowing:
         """The other meaning of ``AA,KK:@FD``, if the range is a list in one of the dialects."""
         if whole.syntax in ("stove", "slice", "filter", "ppt"):
             with suppress(InvalidInputError):
-                other = Narrowing(self._source, self._game, self._size, self._read)
+                other = FilteredText(self._source, self._game, self._size, self._read)
                 return replace(
                     other._union(items, whole=False),
                     reading="a list in which the filter narrows only the last item",
