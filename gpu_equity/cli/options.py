@@ -132,7 +132,8 @@ Timeout = Annotated[
     float | None, option("--timeout", "Give up after this long. Default: never.", "SECONDS")
 ]
 Syntax = Annotated[
-    str, option("--syntax", "auto, slice, stove, filter, ppt or monker.", "NAME", "Ranges")
+    str,
+    option("--syntax", "auto, slice, stove, filter, ppt, monker, table or json.", "NAME", "Ranges"),
 ]
 Ordering = Annotated[
     str | None,

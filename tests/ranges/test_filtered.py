@@ -101,7 +101,7 @@ def test_a_long_file_is_narrowed_whole(form):
     ("text", "plainly", "warnings"),
     [
         ("(22+,AJs+,KQs):@TOPPAIR", "AQs,KQs", []),
-        ("(AT+):@TOPPAIR", "AQ", ["ambiguous_syntax"]),
+        ("(AT+,KQ):@TOPPAIR", "AQ,KQ", ["ambiguous_syntax"]),
         ("AA,AQs:@TOPPAIR", "AQs", ["ambiguous_syntax"]),
         ("AA,(AQs:@TOPPAIR)", "AA,AQs", []),
         ("AQs,KQs:@TOPPAIR", "AQs,KQs", []),
