@@ -40,11 +40,11 @@ def split_streets(text: str) -> tuple[str, tuple[Clause, ...]]:
     >>> split_streets("AA,KK flop: @SET+")
     ('AA,KK ', (Clause(street='flop', text='@SET+', offset=12),))
     """
-    if not any(letter in text for letter in _LABEL_LETTERS):
+    if not (places := [text.index(letter) for letter in _LABEL_LETTERS if letter in text]):
         return text, ()
     check_length(len(text))
     labels: dict[str, re.Match[str]] = {}
-    for label in find_all(_LABEL, text):
+    for label in find_all(_LABEL, text, max(0, min(places) - len("flop"))):
         street, at = label[1].lower().replace("-", ""), label.start()
         if street in labels:
             raise _error(f"the {street} has two clauses; join their filters with ':'", text, at)

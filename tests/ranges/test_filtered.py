@@ -126,7 +126,7 @@ def test_what_a_filter_narrows(text, plainly, warnings):
         ("\ufeffAKs,K?:@FD", "expected a hand", 5),
         ("AKs:@FD,AA:ev>0", "none was given", 11),
         ("AKs:(@FD)AA", "found 'AA'", 9),
-        ("AKs:@FD@50", "found '@'", 7),
+        ("AKs:@FD@", "found '@'", 7),
         ("(AA=1 KK=2):@FD,QQ", "shares of the whole range", 0),
         ("@FD:!(AA:0.5,KK)", "cannot follow '!'", 5),
         ("(" * (bounds.MAX_NESTING + 1) + "AKs:@FD", "nesting is too deep", bounds.MAX_NESTING),

@@ -113,6 +113,19 @@ def test_weights_multiply():
     assert [clause.share for clause in found.clauses] == pytest.approx([0.4, 7 / 9])
 
 
+@pytest.mark.parametrize("syntax", ["auto", "stove", "filter", "ppt"])
+@pytest.mark.parametrize("clause", ["@SET+,@PAIR+:0.5", "@PAIR+@50, @SET+:1", "(@PAIR+)@50%,@SET+"])
+def test_a_filter_may_have_a_weight(syntax, clause):
+    found = expand(f"KK,QQ,AJ flop: {clause}", syntax=syntax, board="Ks7d2c")
+    assert same(found, expand("KK,QQ:0.5", board="Ks7d2c"))
+    assert found.clauses[0].share == pytest.approx(6 / 25)
+
+
+def test_a_decimal_comma_is_no_weight():
+    with pytest.raises(RangeError, match="found '0'"):
+        expand("KK,QQ flop: @PAIR+:0,5", board="Ks7d2c")
+
+
 def test_a_clause_does_not_see_later_cards():
     """The last ace comes on the river. On the flop it was still an out."""
     found = expand("KQ flop: @OESD", board="JcTd2h3sAs", dead="AcAdAh")

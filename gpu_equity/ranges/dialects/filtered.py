@@ -3,7 +3,7 @@
 ::
 
     items   = item ("," item)*
-    item    = "!"* factor ((":" | "&" | "!") "!"* factor)*
+    item    = "!"* factor ((":" | "&" | "!") "!"* factor)* [":" fraction | "@" percent]
     factor  = "(" items ")" | filter | range
 
 The text is cut at the operators beside the filters. Each stretch without a filter is a ``range``,
@@ -22,11 +22,13 @@ import numpy as np
 from gpu_equity.games import Game
 from gpu_equity.ranges.bounds import MAX_NESTING, TOO_DEEP, check_terms
 from gpu_equity.ranges.dialects.choice import parse_in, with_alternatives
+from gpu_equity.ranges.dialects.parser import DECIMAL, hundredth
 from gpu_equity.ranges.dialects.reading import ParsedRange
 from gpu_equity.ranges.dialects.registry import BY_NAME
 from gpu_equity.ranges.search import WINDOW, find, find_all
 from gpu_equity.ranges.source import RangeSource
 from gpu_equity.ranges.tree import (
+    EVERYTHING,
     Listed,
     Node,
     Part,
@@ -45,6 +47,8 @@ _HOLDING = re.compile("@ *+(?!NAN|INF)[A-Z]")
 _TOKEN = re.compile(rf"(?P<gap>[ \n,;|:&!]++)|(?P<filter>{_HOLDING.pattern}|[<>])|[()\[\]{{}}]")
 _LAST_GAP = re.compile(r"[,;|\n:&!][ \n,;|:&!]*+(?=[( !\n]*+[A-Z0-9% ]*+\Z)")
 _JOINT = re.compile("[,;|]*+[:&]?!*+")
+_FRACTION = re.compile(r"(?:[01]?\.[0-9]++|[01](?!,[0-9]))")  # which cannot be ranks
+_PERCENT = re.compile(rf"@ *+({DECIMAL})%? *+\Z")
 _TOKENS_PER_TERM = 10
 _MAX_ALTERNATIVES = 4
 
@@ -221,6 +225,7 @@ class FilteredText:
         return None
 
     def _intersection(self, item: _Item) -> ParsedRange:
+        item, weight = self._without_weight(item)
         plain = next(index for index, factor in enumerate(item) if factor.filtered)
         pieces = [self._range(item[0].joint, item[plain - 1].end, after=False)] if plain else []
         for factor in item[plain:]:
@@ -228,7 +233,24 @@ class FilteredText:
             if factor.negated:
                 piece = self._combined([piece], self._negated, factor.start, alone=True)
             pieces.append(piece)
+        if weight is not None:
+            tree = Weighted((Part(EVERYTHING, weight),), "largest")
+            pieces.append(
+                ParsedRange(self._source, "filter", tree, (), False, 0, 1, "filter syntax")
+            )
         return self._combined(pieces, self._intersected, item[0].start)
+
+    def _without_weight(self, item: _Item) -> tuple[_Item, float | None]:
+        """Take off a weight that follows a filter, as in ``@FD:0.5`` and ``@FD@50``."""
+        *rest, last = item
+        if last.filtered:
+            if percent := _PERCENT.search(self._text, max(last.start, last.end - 64), last.end):
+                return [*rest, replace(last, end=percent.start())], hundredth(percent[1])
+        elif rest[-1].filtered and not last.negated:
+            fraction = _FRACTION.match(self._text, last.start)
+            if fraction and not self._text[fraction.end() : last.end].strip(" "):
+                return rest, float(fraction[0])
+        return item, None
 
     def _factor(self, factor: _Factor) -> ParsedRange:
         if not factor.filtered:
