@@ -27,6 +27,7 @@ _ROOT = Path(__file__).resolve().parent.parent
 # The first call fills the caches. The rows double until a call is long enough to time.
 _MEASURE = """
 import itertools, json, sys, time, numpy as np, gpu_equity
+from gpu_equity_client import FEATURES
 engine = gpu_equity.Engine("cpu", 1)
 
 def rows(count, lowest, hole, size, crowded):
@@ -48,7 +49,7 @@ for line in sys.stdin:
     while timed(cards := rows(count, *shape), options)[0] < 0.03:
         count *= 2
     seconds = min(timed(cards, options)[0] for _ in range(3)) / len(cards[0])
-    arrays = [getattr(found, name) for name in gpu_equity.FEATURES if found.exact]
+    arrays = [getattr(found, name) for name in FEATURES if found.exact]
     figures = [x for array in arrays if array is not None for x in array[:50].ravel().tolist()]
     print(json.dumps([seconds, figures]), flush=True)
 """

@@ -59,25 +59,24 @@ struct SampledFeatures {
             deal(tables, Deck(Cards::same(~row.unseen())), size, needs, random, common, unused);
             const Board end(tables, common);
             const Cards taken = Cards::same(~row.unseen()) | common;
-            const Deck whole_deck(taken);
-            const Hand<K> hero(tables, Cards::same(row.hole));
+            // The same cards as row.hole. Written so, the hand is not kept in a GPU's registers across steps.
+            const Hand<K> hero(tables, (Cards::same(row.hole) | common) ^ common);
             const Vec hero_now = hero.rate(tables, now), hero_end = hero.rate(tables, end);
 
             Vec won = splat(0), ahead = won, gained = won;
             Real squares = splat_real(0);
             KEEP_LOOP for (u32 i = 0; i < (u32)deals; i++) {
                 Contest<K> before{hero_now}, after{hero_end};
-                Deck deck = whole_deck;
                 Cards gone = taken;
                 KEEP_LOOP for (u32 seat = 0;;) {
                     Cards hole = Cards::same(0);
                     Vec ranks[K];
-                    deal(tables, deck, size - needs - seat * K, K, random, hole, ranks);
+                    deal(tables, Deck(gone), size - needs - seat * K, K, random, hole, ranks);
                     const Hand<K> rival(tables, hole, ranks);
                     after.meet(tables, rival.rate(tables, end));
                     if (needs_now && needs) before.meet(tables, rival.rate(tables, now));
                     if (++seat == (u32)opponents) break;
-                    deck = Deck(gone = gone | hole);
+                    gone = gone | hole;
                 }
                 const Vec last = after.share(tables), first = needs_now && needs ? before.share(tables) : last;
                 won += last, ahead += first, gained += larger(first, last) - first;
