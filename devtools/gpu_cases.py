@@ -19,7 +19,7 @@ from gpu_equity import Engine
 from gpu_equity.games import GAMES, Game
 from gpu_equity.kernels.launch import written
 from gpu_equity.kernels.specs.convert import Convert, Stored, Wanted
-from gpu_equity_client.cards import parse_cards
+from gpu_equity_client.cards import format_cards, parse_cards
 
 Case = Callable[[Engine], object]
 
@@ -145,7 +145,25 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     options = {"opponents": 3, "trials": 32, "seed": 1, "dtype": "float32", "blocked": "zero"}
     options |= {"names": [*names, "ochs"], "clusters": [wide[0], wide[1][0], "random", holes[:1]]}
     yield "multiway features", ask("features", some, flops, **options)
+    yield from _query_cases(game)
     yield "evolution", partial(_evolve, game)
+
+
+def _query_cases(game: Game) -> Iterator[tuple[str, Case]]:
+    """Between them they use every instruction."""
+    selectors = """avg(riverEquity(a) * 3 / 2 - 1), histogram(fractionalRiverEquity(b)),
+        histogram(toString(handType(a, turn)) || toString(flopHandCategory(b))), max(riverCard()),
+        avg(fiveCardHiHandNumber(a, flop) + handBoardIntersections(a, turn) + boardSuitCount(turn)),
+        min(maxRank(nonIntersectingHandRanks(a, preflop))), count(nutHi(a, turn) or winsHi(b)),
+        avg(nutHiOuts(a, turn)), histogram(equity(a, turn)), count(fourFlush(a, turn)),
+        count(inRange(a, 'A,K flop: @PAIR2+,@SD,@FD1') or overpair(b, flop))"""
+    selectors += ", count(nutLo(a, river) or winsLo(b) or inRange(b, 'turn: @LOW2+'))" * game.hilo
+    selectors += ", avg(cardsPlay(a, river))" * (not game.omaha)
+    hands = (",".join(map(format_cards, _range(game, 3, x, gone=_TURN)[0])) for x in range(2))
+    start = f"select {selectors} from game='{game.name}', a='{next(hands)}@40', b='{next(hands)}'"
+    yield "exact query", call("query", f"{start}, board='{_TURN}'", method="exact", seed=1)
+    where = "board='A7*[8,9]' where not pairedBoard(turn)"
+    yield "sampled query", call("query", f"{start}, {where}", method="sample", trials=300, seed=1)
 
 
 def _batch_cases(game: Game, short: Any, wide: Any) -> Iterator[tuple[str, Case]]:

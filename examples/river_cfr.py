@@ -54,7 +54,9 @@ def tree(player: int = 0, chips: tuple[float, float] = (POT / 2, POT / 2)) -> No
 def shares(weights: Floats) -> Floats:
     """Each hand's chances of taking each action, in proportion to these weights."""
     total = weights.sum(axis=0)
-    return np.divide(weights, total, out=np.full(weights.shape, 1 / len(weights)), where=total > 0)
+    chances = np.full(weights.shape, 1 / len(weights))
+    np.divide(weights, total, out=chances, where=total > 0)
+    return chances
 
 
 def terminal_reaches(node: Node, hero: int, reach: Floats, average: bool) -> Iterator[Floats]:
@@ -87,7 +89,7 @@ def back_up(node: Node, hero: int, ends: Iterator[tuple[Floats, Floats]], best: 
     else:
         value = (shares(node.regrets) * below).sum(axis=0)
         node.regrets = np.maximum(node.regrets + below - value, 0)
-    return value
+    return np.asarray(value)
 
 
 class Solver:

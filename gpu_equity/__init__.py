@@ -22,6 +22,7 @@ from gpu_equity_client.errors import (
     ImpossibleDealError,
     InvalidInputError,
     LimitError,
+    QueryError,
     RangeError,
     UnavailableError,
 )
@@ -48,6 +49,7 @@ __all__ = [
     "InvalidInputError",
     "LimitError",
     "Limits",
+    "QueryError",
     "RangeError",
     "Strategy",
     "UnavailableError",

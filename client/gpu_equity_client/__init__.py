@@ -18,6 +18,7 @@ from gpu_equity_client.errors import (
     ImpossibleDealError,
     InvalidInputError,
     LimitError,
+    QueryError,
     RangeError,
     UnavailableError,
 )
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
         NextCardEquities,
         PlayerResult,
         Progress,
+        QueryColumn,
+        QueryResult,
         ShowdownValues,
     )
 
@@ -78,6 +81,9 @@ __all__ = [
     "NextCardEquities",
     "PlayerResult",
     "Progress",
+    "QueryColumn",
+    "QueryError",
+    "QueryResult",
     "RangeError",
     "ShowdownValues",
     "Strategy",

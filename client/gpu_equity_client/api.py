@@ -544,6 +544,42 @@ class Api(ABC):
         """
         return self._call(tables.FormulaAverageRequest, locals())
 
+    def query(
+        self,
+        text: str,
+        *,
+        method: str = "auto",
+        trials: int | None = None,
+        target_stderr: float | None = None,
+        seed: int | None = None,
+        ordering: OrderingInput = None,
+        progress: Callable[[results.Progress], None] | None = None,
+        timeout: float | None = None,
+    ) -> results.QueryResult:
+        """The answer to a question about a simulation, in PQL. docs/queries.md has the language.
+
+        Args:
+            text: One query, or several with semicolons between them.
+            trials: Stop sampling after this many deals have passed WHERE. With neither this nor
+                ``target_stderr`` it is 600,000, or as many as take about ten core-seconds.
+            target_stderr: Stop sampling when no mean, share or bin has a larger standard error.
+            progress: Called with the share of the work that is done.
+            method, seed, ordering: As in ``equity``.
+
+        Returns:
+            ``columns`` has each selector's ``name``, ``kind``, ``value`` and ``stderr``.
+
+        Raises:
+            QueryError: The text is unreadable, or an expression has no value in some deal.
+            RangeError, CardError, ImpossibleDealError: As in ``equity``.
+
+        >>> from gpu_equity import Engine
+        >>> text = "select count(minHandType(me, flop, trips)) from game='holdem', me='7s7h'"
+        >>> round(Engine().query(text).columns[0].value, 4)
+        0.12
+        """
+        return self._call(tables.QueryRequest, locals())
+
     def info(self, *, timeout: float | None = None) -> results.Info:
         """A description of the engine. A client asks its next server in turn.
 
@@ -593,4 +629,5 @@ class AsyncApi(ABC):
     symbols = _awaitable(Api.symbols)
     formula = _awaitable(Api.formula)
     formula_average = _awaitable(Api.formula_average)
+    query = _awaitable(Api.query)
     info = _awaitable(Api.info)

@@ -69,6 +69,12 @@ class FormulaError(InvalidInputError):
     code = "bad_formula"
 
 
+class QueryError(InvalidInputError):
+    """A query is unreadable, makes no sense or has no value in some deal."""
+
+    code = "bad_query"
+
+
 class LimitError(EquityError):
     """The request passes the limit named by ``limit``. RESOURCE_EXHAUSTED over gRPC."""
 

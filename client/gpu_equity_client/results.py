@@ -122,7 +122,7 @@ class EquityResult(Result):
 
 @dataclass(frozen=True, slots=True)
 class Progress(Result):
-    """A running ``equity`` call. ``equity`` and ``stderr`` are empty while enumerating."""
+    """A running call. ``equity`` and ``stderr`` are empty unless ``equity`` is sampling."""
 
     fraction: float
     """An estimate of the share of the work that is done, from 0 to 1."""
@@ -313,6 +313,58 @@ class FormulaAverage(Result):
     """The (hand, board) pairs that were evaluated."""
     seed: int
     warnings: list[EquityWarning]
+
+
+@dataclass(frozen=True, slots=True)
+class QueryColumn(Result):
+    """One selector's part of a ``QueryResult``."""
+
+    name: str
+    """The alias in capitals, or the kind and the position, such as ``COUNT 2``."""
+    kind: str
+    """``avg``, ``count``, ``histogram``, ``min`` or ``max``."""
+    value: Any
+    """A mean; a share from 0 to 1; a dict of shares by label, in ascending order of what the labels
+    stand for; or an extreme, which is a number or a label such as ``"twopair"``."""
+    stderr: Any
+    """A number or, for a histogram, a dict with the same labels. It is 0 for an extreme."""
+    query: int = 0
+    """The query of the script that it belongs to, counted from 0. The rest describe that query."""
+    exact: bool = False
+    trials: int = 0
+    accepted: float = 1.0
+
+
+@dataclass(slots=True)
+class QueryResult(Result):
+    """The result of ``query``."""
+
+    columns: list[QueryColumn]
+    """One per selector, in the order of the text."""
+    exact: bool
+    trials: int
+    """The deals that passed WHERE. With several queries, the smallest such number."""
+    accepted: float
+    """The share of all deals that pass WHERE. With several queries, the smallest such share."""
+    seed: int
+    backend: str
+    warnings: list[EquityWarning]
+
+    def _summary(self) -> dict[str, Any]:
+        values = {"columns": [column.name for column in self.columns]}
+        return values | {"exact": self.exact, "trials": self.trials, "warnings": self.warnings}
+
+    def _columns(self, rows: slice) -> dict[str, Any]:
+        """A row for each selector, and for each bin of a histogram."""
+        table = []
+        for each in self.columns:
+            if isinstance(each.value, dict):
+                bins = ((label, each.value[label], each.stderr[label]) for label in each.value)
+                table += [(each.name, each.kind, *figures) for figures in bins]
+            else:
+                table.append((each.name, each.kind, None, each.value, each.stderr))
+        names = "name", "kind", "label", "value", "stderr"
+        return {name: [row[at] for row in table[rows]] for at, name in enumerate(names)}
 
 
 @dataclass(frozen=True, slots=True)

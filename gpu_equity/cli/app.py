@@ -14,6 +14,7 @@ from gpu_equity.version import VERSION
 _COMMANDS = {
     "equity": ("equity", "equity"),
     "range": ("ranges", "show_range"),
+    "query": ("query", "query"),
     "eval": ("evaluate", "evaluate"),
     "batch": ("jobs", "batch"),
     "table": ("jobs", "table"),

@@ -53,10 +53,7 @@ def equity(
     trials: Annotated[
         int | None, option("--trials", "Stop after this many trials.", "COUNT", "Method")
     ] = None,
-    stderr: Annotated[
-        float | None,
-        option("--stderr", "Stop at this standard error, such as 0.1%.", "SHARE", "Method"),
-    ] = None,
+    stderr: options.Stderr = None,
     seed: options.Seed = None,
     syntax: Annotated[
         list[str] | None,

@@ -127,6 +127,10 @@ Exact = Annotated[bool, option("--exact", "Enumerate, however long it takes.", p
 Sample = Annotated[
     bool, option("--sample", "Sample, even if exact would be quick.", panel="Method")
 ]
+Stderr = Annotated[
+    float | None,
+    option("--stderr", "Stop at this standard error, such as 0.1%.", "SHARE", "Method"),
+]
 Seed = Annotated[int | None, option("--seed", "Makes sampling repeatable.", "N", "Method")]
 Timeout = Annotated[
     float | None, option("--timeout", "Give up after this long. Default: never.", "SECONDS")

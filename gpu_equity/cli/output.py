@@ -95,6 +95,12 @@ def percents(shares: Iterable[float], decimals: int = 2) -> list[str]:
     return [f"{share:.{decimals}%}" for share in shares]
 
 
+def bars(values: Sequence[float], width: int = 40) -> list[str]:
+    """A bar for each value, the largest being ``width`` long."""
+    block, scale = "#" if console().options.ascii_only else "█", width / (max(values) or 1)
+    return [block * round(value * scale) for value in values]
+
+
 def decimals_for(stderr: float, least: int = 2) -> int:
     """The decimals that show two digits of a standard error.
 

@@ -34,6 +34,8 @@ class Allowance(float, Enum):
     BATCH_ROW = 1e6
     NEXT_CARD = 7.5e6
     TABLE = 3e7
+    QUERY = 2e8
+    FILTERED_QUERY = 1.5e9
     HEADS_UP_HANDS = 1e9
     FORMULA_AVERAGE = 2e9
 
@@ -79,7 +81,7 @@ def solve(
 ) -> Outcome:
     """Enumerate or sample, as ``method`` and the estimated costs say."""
     table = table.narrowed()
-    offer = _throttled(progress) if progress else None
+    offer = throttled(progress) if progress else None
     if method != "sample":
         budget = _table_budget(core, table, method, stop, allowance)
         plan = plan_exact(table, core.reference, budget)
@@ -106,7 +108,8 @@ def _table_budget(core: Core, table: Table, method: str, stop: Stop, allowance: 
     return exact_budget(core, method, stop.expected_trials() * trial_cost, allowance)
 
 
-def _throttled(progress: Callable[[Progress], None]) -> Callable[[Callable[[], Progress]], None]:
+def throttled(progress: Callable[[Progress], None]) -> Callable[[Callable[[], Progress]], None]:
+    """A function that takes a way to describe the run, and reports it if a report is due."""
     due = 0.0
 
     def offer(describe: Callable[[], Progress]) -> None:

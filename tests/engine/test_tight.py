@@ -14,8 +14,8 @@ from gpu_equity.engine.deal import feasibility
 from gpu_equity.engine.deal.seating import RangeOptions, seat
 from gpu_equity.engine.sampling import chain_plan
 from gpu_equity.engine.sampling.sampled_deals import sample_deals
-from gpu_equity.engine.sampling.tight_range import hand_numbers
 from gpu_equity.games import GAMES
+from gpu_equity.kernels.hand_numbers import hand_numbers
 from gpu_equity.kernels.layout import suit_major_masks
 from tests.brute import Deals, equities, fields_of, random_range, random_rows, stderrs
 

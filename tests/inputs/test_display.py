@@ -23,6 +23,10 @@ CALLS = {
     "NextCardEquities": lambda api: api.next_card_equities(["AA", "KK"], board=FLOP),
     "ShowdownValues": lambda api: api.showdown_values(np.ones((1, 1326)), FLOP + "JsQs"),
     "Features": lambda api: api.features("AsKsQdJd", FLOP, game="plo4", trials=32),
+    "QueryResult": lambda api: api.query(
+        "select avg(1), histogram(pocketPair(a)) as '<b>' from game='holdem', a='*'"
+    ),
+    "QueryColumn": lambda api: api.query("select avg(1) from game='holdem'").columns[0],
     "FormulaAverage": lambda api: api.formula_average("ishipair", "AsKs", board=FLOP),
     "Info": lambda api: api.info(),
 }

@@ -112,6 +112,16 @@ def test_one_simulation(dask, engine, ranges, options):
     assert busy >= (2 if "trials" in options else 1)
 
 
+@pytest.mark.parametrize("selector", ["histogram(handType(a, river))", "avg(equity(a, turn))"])
+def test_a_query(dask, engine, selector):
+    text = f"select {selector} from game='omahahi', a='AA', b='20%' where pairedBoard(flop)"
+    before = sum(dask.launches())
+    with cluster_engine(Cluster(dask.address, backend="cpu", threads=1)) as spread:
+        found = spread.query(text, trials=300_000, seed=1)
+    assert found.columns == engine.query(text, trials=300_000, seed=1).columns
+    assert sum(dask.launches()) > before
+
+
 def test_one_simulation_from_the_command_line(dask, engine):
     flags = ["--game", "plo4", "--trials", "1M", "--seed", "1", "--scheduler", dask.address]
     printed = subprocess.check_output([*COMMAND, "equity", *SIX, *flags, "--json"])

@@ -38,6 +38,8 @@ STRATEGY = Strategy(
 MONKER = Strategy([Action("B", monker="AA\n1;5\nKK\n0.5;2\n")])
 FILE = "##f$big##\nrankhiplayer >= 12\n##list0##\nAA KK AKs\n"
 TWO = ["AK", "QQ"]
+QUERY = """select avg(riverEquity(a)), histogram(handType(a, river)), min(riverCard()), max(0)
+    from game='holdem', a='AK', b='QQ', board='2c3d9h'"""
 
 
 def call(method_name, /, *args, **options):
@@ -117,6 +119,15 @@ GOOD = [
     call("formula", "prwin", HOLE, opponents=3, trials=300, seed=1, first_row=40),
     call("formula_average", "nsuited == 4", "AKs", street="flop", seed=1),
     call("formula_average", "k * nouts", PAIRS, board="2c3d9h", variables={"k": 2}, seed=1),
+    call("query", QUERY, seed=1),
+    call(
+        "query",
+        f"{QUERY} where inRange(a, '1%')",
+        ordering=["AKs"],
+        method="sample",
+        trials=99,
+        seed=1,
+    ),
 ]
 
 BAD = [
@@ -179,6 +190,8 @@ BAD = [
     call("formula", "f$a", HOLE, formulas="##f$a##\nf$b\n##f$b##\nf$a"),
     call("formula", "1 +", HOLE),
     call("formula_average", "1", "AA", street=""),
+    call("query", ""),
+    call("query", QUERY + " " * 2000 + "where 1"),
     call("equity", TWO, stakes=[1, 2], pot=True),
     call("equity", TWO, progress=1),
     call("equity", TWO, versus=7),

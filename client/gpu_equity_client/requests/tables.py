@@ -95,5 +95,17 @@ class FormulaAverageRequest(Request[results.FormulaAverage], call="formula_avera
     seed: int = argument(read.seed)
 
 
+class QueryRequest(Request[results.QueryResult], call="query"):
+    """The arguments of ``query``."""
+
+    text: str = argument(as_text)
+    method: str = argument(read.method)
+    trials: int | None = argument(read.trials, optional=True)
+    target_stderr: float | None = argument(read.positive, optional=True)
+    seed: int = argument(read.seed)
+    ordering: str | list[str] | None = argument(read.text_or_texts, optional=True)
+    progress: Callable[[results.Progress], None] | None = argument(read.function, optional=True)
+
+
 class InfoRequest(Request[results.Info], call="info"):
     """``info`` has no arguments."""

@@ -13,11 +13,12 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from gpu_equity_client.v1 import queries_pb2 as gpu__equity_dot_v1_dot_queries__pb2
 from gpu_equity_client.v1 import rows_pb2 as gpu__equity_dot_v1_dot_rows__pb2
 from gpu_equity_client.v1 import tables_pb2 as gpu__equity_dot_v1_dot_tables__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgpu_equity/v1/service.proto\x12\rgpu_equity.v1\x1a\x18gpu_equity/v1/rows.proto\x1a\x1agpu_equity/v1/tables.proto\"\r\n\x0bInfoRequest\"\xc2\x01\n\x0cInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65vices\x18\x03 \x03(\t\x12\x37\n\x06limits\x18\x04 \x03(\x0b\x32\'.gpu_equity.v1.InfoResponse.LimitsEntry\x12\x17\n\x0fsampler_version\x18\x05 \x01(\r\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x32\xb0\x0b\n\rEquityService\x12J\n\x06\x45quity\x12\x1c.gpu_equity.v1.EquityRequest\x1a\x1d.gpu_equity.v1.EquityResponse\"\x03\x90\x02\x01\x12^\n\x0cStreamEquity\x12\".gpu_equity.v1.StreamEquityRequest\x1a#.gpu_equity.v1.StreamEquityResponse\"\x03\x90\x02\x01\x30\x01\x12L\n\x06\x45xpand\x12\x1c.gpu_equity.v1.ExpandRequest\x1a\x1d.gpu_equity.v1.ExpandResponse\"\x03\x90\x02\x01\x30\x01\x12^\n\x0cHandEquities\x12\".gpu_equity.v1.HandEquitiesRequest\x1a#.gpu_equity.v1.HandEquitiesResponse\"\x03\x90\x02\x01\x30\x01\x12h\n\x10NextCardEquities\x12&.gpu_equity.v1.NextCardEquitiesRequest\x1a\'.gpu_equity.v1.NextCardEquitiesResponse\"\x03\x90\x02\x01\x12^\n\x0c\x45quityMatrix\x12\".gpu_equity.v1.EquityMatrixRequest\x1a#.gpu_equity.v1.EquityMatrixResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x0e\x46ormulaAverage\x12$.gpu_equity.v1.FormulaAverageRequest\x1a%.gpu_equity.v1.FormulaAverageResponse\"\x03\x90\x02\x01\x12P\n\x08\x45valuate\x12\x1e.gpu_equity.v1.EvaluateRequest\x1a\x1f.gpu_equity.v1.EvaluateResponse\"\x03\x90\x02\x01\x12Y\n\x0b\x45quityBatch\x12!.gpu_equity.v1.EquityBatchRequest\x1a\".gpu_equity.v1.EquityBatchResponse\"\x03\x90\x02\x01\x12o\n\x11StreamEquityBatch\x12\'.gpu_equity.v1.StreamEquityBatchRequest\x1a(.gpu_equity.v1.StreamEquityBatchResponse\"\x03\x90\x02\x01(\x01\x30\x01\x12_\n\rRangeEquities\x12#.gpu_equity.v1.RangeEquitiesRequest\x1a$.gpu_equity.v1.RangeEquitiesResponse\"\x03\x90\x02\x01\x12\x62\n\x0eShowdownValues\x12$.gpu_equity.v1.ShowdownValuesRequest\x1a%.gpu_equity.v1.ShowdownValuesResponse\"\x03\x90\x02\x01\x12P\n\x08\x46\x65\x61tures\x12\x1e.gpu_equity.v1.FeaturesRequest\x1a\x1f.gpu_equity.v1.FeaturesResponse\"\x03\x90\x02\x01\x12M\n\x07Symbols\x12\x1d.gpu_equity.v1.SymbolsRequest\x1a\x1e.gpu_equity.v1.SymbolsResponse\"\x03\x90\x02\x01\x12M\n\x07\x46ormula\x12\x1d.gpu_equity.v1.FormulaRequest\x1a\x1e.gpu_equity.v1.FormulaResponse\"\x03\x90\x02\x01\x12\x44\n\x04Info\x12\x1a.gpu_equity.v1.InfoRequest\x1a\x1b.gpu_equity.v1.InfoResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bgpu_equity/v1/service.proto\x12\rgpu_equity.v1\x1a\x1bgpu_equity/v1/queries.proto\x1a\x18gpu_equity/v1/rows.proto\x1a\x1agpu_equity/v1/tables.proto\"\r\n\x0bInfoRequest\"\xc2\x01\n\x0cInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0f\n\x07\x62\x61\x63kend\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65vices\x18\x03 \x03(\t\x12\x37\n\x06limits\x18\x04 \x03(\x0b\x32\'.gpu_equity.v1.InfoResponse.LimitsEntry\x12\x17\n\x0fsampler_version\x18\x05 \x01(\r\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x32\xd6\x0c\n\rEquityService\x12J\n\x06\x45quity\x12\x1c.gpu_equity.v1.EquityRequest\x1a\x1d.gpu_equity.v1.EquityResponse\"\x03\x90\x02\x01\x12^\n\x0cStreamEquity\x12\".gpu_equity.v1.StreamEquityRequest\x1a#.gpu_equity.v1.StreamEquityResponse\"\x03\x90\x02\x01\x30\x01\x12L\n\x06\x45xpand\x12\x1c.gpu_equity.v1.ExpandRequest\x1a\x1d.gpu_equity.v1.ExpandResponse\"\x03\x90\x02\x01\x30\x01\x12^\n\x0cHandEquities\x12\".gpu_equity.v1.HandEquitiesRequest\x1a#.gpu_equity.v1.HandEquitiesResponse\"\x03\x90\x02\x01\x30\x01\x12h\n\x10NextCardEquities\x12&.gpu_equity.v1.NextCardEquitiesRequest\x1a\'.gpu_equity.v1.NextCardEquitiesResponse\"\x03\x90\x02\x01\x12^\n\x0c\x45quityMatrix\x12\".gpu_equity.v1.EquityMatrixRequest\x1a#.gpu_equity.v1.EquityMatrixResponse\"\x03\x90\x02\x01\x30\x01\x12\x62\n\x0e\x46ormulaAverage\x12$.gpu_equity.v1.FormulaAverageRequest\x1a%.gpu_equity.v1.FormulaAverageResponse\"\x03\x90\x02\x01\x12G\n\x05Query\x12\x1b.gpu_equity.v1.QueryRequest\x1a\x1c.gpu_equity.v1.QueryResponse\"\x03\x90\x02\x01\x12[\n\x0bStreamQuery\x12!.gpu_equity.v1.StreamQueryRequest\x1a\".gpu_equity.v1.StreamQueryResponse\"\x03\x90\x02\x01\x30\x01\x12P\n\x08\x45valuate\x12\x1e.gpu_equity.v1.EvaluateRequest\x1a\x1f.gpu_equity.v1.EvaluateResponse\"\x03\x90\x02\x01\x12Y\n\x0b\x45quityBatch\x12!.gpu_equity.v1.EquityBatchRequest\x1a\".gpu_equity.v1.EquityBatchResponse\"\x03\x90\x02\x01\x12o\n\x11StreamEquityBatch\x12\'.gpu_equity.v1.StreamEquityBatchRequest\x1a(.gpu_equity.v1.StreamEquityBatchResponse\"\x03\x90\x02\x01(\x01\x30\x01\x12_\n\rRangeEquities\x12#.gpu_equity.v1.RangeEquitiesRequest\x1a$.gpu_equity.v1.RangeEquitiesResponse\"\x03\x90\x02\x01\x12\x62\n\x0eShowdownValues\x12$.gpu_equity.v1.ShowdownValuesRequest\x1a%.gpu_equity.v1.ShowdownValuesResponse\"\x03\x90\x02\x01\x12P\n\x08\x46\x65\x61tures\x12\x1e.gpu_equity.v1.FeaturesRequest\x1a\x1f.gpu_equity.v1.FeaturesResponse\"\x03\x90\x02\x01\x12M\n\x07Symbols\x12\x1d.gpu_equity.v1.SymbolsRequest\x1a\x1e.gpu_equity.v1.SymbolsResponse\"\x03\x90\x02\x01\x12M\n\x07\x46ormula\x12\x1d.gpu_equity.v1.FormulaRequest\x1a\x1e.gpu_equity.v1.FormulaResponse\"\x03\x90\x02\x01\x12\x44\n\x04Info\x12\x1a.gpu_equity.v1.InfoRequest\x1a\x1b.gpu_equity.v1.InfoResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,6 +41,10 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_EQUITYSERVICE'].methods_by_name['EquityMatrix']._serialized_options = b'\220\002\001'
   _globals['_EQUITYSERVICE'].methods_by_name['FormulaAverage']._options = None
   _globals['_EQUITYSERVICE'].methods_by_name['FormulaAverage']._serialized_options = b'\220\002\001'
+  _globals['_EQUITYSERVICE'].methods_by_name['Query']._options = None
+  _globals['_EQUITYSERVICE'].methods_by_name['Query']._serialized_options = b'\220\002\001'
+  _globals['_EQUITYSERVICE'].methods_by_name['StreamQuery']._options = None
+  _globals['_EQUITYSERVICE'].methods_by_name['StreamQuery']._serialized_options = b'\220\002\001'
   _globals['_EQUITYSERVICE'].methods_by_name['Evaluate']._options = None
   _globals['_EQUITYSERVICE'].methods_by_name['Evaluate']._serialized_options = b'\220\002\001'
   _globals['_EQUITYSERVICE'].methods_by_name['EquityBatch']._options = None
@@ -58,12 +63,12 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_EQUITYSERVICE'].methods_by_name['Formula']._serialized_options = b'\220\002\001'
   _globals['_EQUITYSERVICE'].methods_by_name['Info']._options = None
   _globals['_EQUITYSERVICE'].methods_by_name['Info']._serialized_options = b'\220\002\001'
-  _globals['_INFOREQUEST']._serialized_start=100
-  _globals['_INFOREQUEST']._serialized_end=113
-  _globals['_INFORESPONSE']._serialized_start=116
-  _globals['_INFORESPONSE']._serialized_end=310
-  _globals['_INFORESPONSE_LIMITSENTRY']._serialized_start=265
-  _globals['_INFORESPONSE_LIMITSENTRY']._serialized_end=310
-  _globals['_EQUITYSERVICE']._serialized_start=313
-  _globals['_EQUITYSERVICE']._serialized_end=1769
+  _globals['_INFOREQUEST']._serialized_start=129
+  _globals['_INFOREQUEST']._serialized_end=142
+  _globals['_INFORESPONSE']._serialized_start=145
+  _globals['_INFORESPONSE']._serialized_end=339
+  _globals['_INFORESPONSE_LIMITSENTRY']._serialized_start=294
+  _globals['_INFORESPONSE_LIMITSENTRY']._serialized_end=339
+  _globals['_EQUITYSERVICE']._serialized_start=342
+  _globals['_EQUITYSERVICE']._serialized_end=1964
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,5 @@
 # mypy: ignore-errors
+from gpu_equity_client.v1 import queries_pb2 as _queries_pb2
 from gpu_equity_client.v1 import rows_pb2 as _rows_pb2
 from gpu_equity_client.v1 import tables_pb2 as _tables_pb2
 from google.protobuf.internal import containers as _containers

@@ -3,6 +3,7 @@
 """Client and server classes corresponding to protobuf-defined services."""
 import grpc
 
+from gpu_equity_client.v1 import queries_pb2 as gpu__equity_dot_v1_dot_queries__pb2
 from gpu_equity_client.v1 import rows_pb2 as gpu__equity_dot_v1_dot_rows__pb2
 from gpu_equity_client.v1 import service_pb2 as gpu__equity_dot_v1_dot_service__pb2
 from gpu_equity_client.v1 import tables_pb2 as gpu__equity_dot_v1_dot_tables__pb2
@@ -58,6 +59,16 @@ class EquityServiceStub(object):
                 '/gpu_equity.v1.EquityService/FormulaAverage',
                 request_serializer=gpu__equity_dot_v1_dot_tables__pb2.FormulaAverageRequest.SerializeToString,
                 response_deserializer=gpu__equity_dot_v1_dot_tables__pb2.FormulaAverageResponse.FromString,
+                )
+        self.Query = channel.unary_unary(
+                '/gpu_equity.v1.EquityService/Query',
+                request_serializer=gpu__equity_dot_v1_dot_queries__pb2.QueryRequest.SerializeToString,
+                response_deserializer=gpu__equity_dot_v1_dot_queries__pb2.QueryResponse.FromString,
+                )
+        self.StreamQuery = channel.unary_stream(
+                '/gpu_equity.v1.EquityService/StreamQuery',
+                request_serializer=gpu__equity_dot_v1_dot_queries__pb2.StreamQueryRequest.SerializeToString,
+                response_deserializer=gpu__equity_dot_v1_dot_queries__pb2.StreamQueryResponse.FromString,
                 )
         self.Evaluate = channel.unary_unary(
                 '/gpu_equity.v1.EquityService/Evaluate',
@@ -165,6 +176,20 @@ class EquityServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Query(self, request, context):
+        """The answer to a query in PQL.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StreamQuery(self, request, context):
+        """As `Query`, reporting its progress. The last message is the result.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Evaluate(self, request, context):
         """The values of N hands on their boards.
         """
@@ -265,6 +290,16 @@ def add_EquityServiceServicer_to_server(servicer, server):
                     servicer.FormulaAverage,
                     request_deserializer=gpu__equity_dot_v1_dot_tables__pb2.FormulaAverageRequest.FromString,
                     response_serializer=gpu__equity_dot_v1_dot_tables__pb2.FormulaAverageResponse.SerializeToString,
+            ),
+            'Query': grpc.unary_unary_rpc_method_handler(
+                    servicer.Query,
+                    request_deserializer=gpu__equity_dot_v1_dot_queries__pb2.QueryRequest.FromString,
+                    response_serializer=gpu__equity_dot_v1_dot_queries__pb2.QueryResponse.SerializeToString,
+            ),
+            'StreamQuery': grpc.unary_stream_rpc_method_handler(
+                    servicer.StreamQuery,
+                    request_deserializer=gpu__equity_dot_v1_dot_queries__pb2.StreamQueryRequest.FromString,
+                    response_serializer=gpu__equity_dot_v1_dot_queries__pb2.StreamQueryResponse.SerializeToString,
             ),
             'Evaluate': grpc.unary_unary_rpc_method_handler(
                     servicer.Evaluate,
@@ -444,6 +479,40 @@ class EquityService(object):
         return grpc.experimental.unary_unary(request, target, '/gpu_equity.v1.EquityService/FormulaAverage',
             gpu__equity_dot_v1_dot_tables__pb2.FormulaAverageRequest.SerializeToString,
             gpu__equity_dot_v1_dot_tables__pb2.FormulaAverageResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def Query(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/gpu_equity.v1.EquityService/Query',
+            gpu__equity_dot_v1_dot_queries__pb2.QueryRequest.SerializeToString,
+            gpu__equity_dot_v1_dot_queries__pb2.QueryResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def StreamQuery(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/gpu_equity.v1.EquityService/StreamQuery',
+            gpu__equity_dot_v1_dot_queries__pb2.StreamQueryRequest.SerializeToString,
+            gpu__equity_dot_v1_dot_queries__pb2.StreamQueryResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

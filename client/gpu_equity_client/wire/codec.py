@@ -247,6 +247,19 @@ def _write_list(message: Message, values: list[Any]) -> None:
     write(message, {"values": values})
 
 
+def _write_query_value(message: Any, value: Any) -> None:
+    if isinstance(value, dict):
+        write(message, {"histogram": {"labels": value, "values": value.values()}})
+    else:
+        write(message, {"label" if isinstance(value, str) else "number": value})
+
+
+def _read_query_value(message: Any, name: str) -> Any:
+    if message.HasField("histogram"):
+        return dict(zip(message.histogram.labels, message.histogram.values, strict=True))
+    return message.label if message.HasField("label") else message.number
+
+
 _LIST = _Form(_write_list, lambda message, _: read(message)["values"])
 _FORMS = {
     "Array": _Form(lambda message, array: pack(array, message), unpack),
@@ -255,6 +268,7 @@ _FORMS = {
     "Ordering": _Form(
         _write_ordering, lambda message, _: next(iter(read_arguments(message).values()), None)
     ),
+    "QueryValue": _Form(_write_query_value, _read_query_value),
     "Range": _Form(_write_range, _read_range),
     "Ranges": _LIST,
     "Strings": _LIST,

@@ -133,4 +133,4 @@ def _against_one(arguments: HandFeatures, hand: int, board: int, game: Game) -> 
     weighted = listed * (1.0 if weights is None else weights[needs, :, None])
     by_hand = np.array([each.sum(axis=0) for each in np.split(weighted, starts[1:])])[:-1]
     ochs = by_hand @ end.sum(axis=0) / np.maximum(by_hand @ meet.sum(axis=0), 1)
-    return np.append(_figures(wanted.bins, meet * 1.0, now, end), ochs)
+    return np.append(_figures(wanted.bins, meet.astype(float), now, end), ochs)

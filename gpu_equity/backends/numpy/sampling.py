@@ -13,6 +13,7 @@ from gpu_equity.cards import Masks
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import rank_major_masks, suit_major_masks
 from gpu_equity.kernels.specs.deal import Deal
+from gpu_equity.kernels.specs.query import Query
 from gpu_equity.kernels.specs.sample import ATTEMPTS, Attempt, Sample
 
 
@@ -33,7 +34,7 @@ def _sample(arguments: Sample, launch: Launch) -> Output:
     groups = []
     for unit in range(launch.first, launch.first + launch.units):
         trials = (arguments.trials + plan.groups - 1 - unit % plan.groups) // plan.groups
-        groups.append(_group(arguments, chains, unit, trials, arguments.leg, sizes))
+        groups.append(sampled_group(arguments, chains, unit, trials, arguments.leg, sizes))
     deals, reports = zip(*groups, strict=True)
     units = np.repeat(np.arange(launch.units), [each.shape[1] for each in deals])
     totals = play_deals(np.hstack(deals), np.ones(len(units)), units, launch)
@@ -49,7 +50,7 @@ def _deal(arguments: Deal, launch: Launch) -> Output:
             int(known if each.combos is None else each.combos[0]).bit_count() + int(needs)
             for known, each, needs in zip(row, table.ranges, arguments.needs, strict=False)
         ]
-        deals, report = _group(arguments, chains, unit, arguments.size, 1, sizes)
+        deals, report = sampled_group(arguments, chains, unit, arguments.size, 1, sizes)
         halves = np.zeros((len(sizes), 2, arguments.size), np.uint32)
         if deals.size:
             halves[:] = suit_major_masks(deals)[..., None].view(np.uint32).swapaxes(1, 2)
@@ -57,8 +58,13 @@ def _deal(arguments: Deal, launch: Launch) -> Output:
     return np.array(out)
 
 
-def _group(
-    arguments: Sample | Deal, chains: Chains, unit: int, trials: int, leg: int, sizes: list[int]
+def sampled_group(
+    arguments: Sample | Deal | Query,
+    chains: Chains,
+    unit: int,
+    trials: int,
+    leg: int,
+    sizes: list[int],
 ) -> tuple[Masks, Masks]:
     """One group's complete deals [slots, trials], and its ``StartReport``."""
     plan = arguments.chain

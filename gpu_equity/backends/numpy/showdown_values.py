@@ -44,10 +44,10 @@ def _count_wins(arguments: CountWins, launch: Launch) -> Output:
 def _showdown_values(arguments: ShowdownValues, launch: Launch) -> Output:
     """It uses a matrix if there is one, and otherwise plays out every runout."""
     reach, hands = arguments.reach, rank_major_masks(arguments.hands.masks)
-    source = reach.doubles if reach.singles is None else reach.singles
+    given = reach.doubles if reach.singles is None else reach.singles
     values, *masses = (each.reshape(-1, len(hands)) for each in launch.written)
-    assert source is not None
-    source = np.broadcast_to(source, values.shape)
+    assert given is not None
+    source = np.broadcast_to(given, values.shape)
     status = np.zeros(launch.units * reach.unit_rows, np.uint32)
     first = launch.first * reach.unit_rows
     rows = np.arange(first, min(first + len(status), reach.rows))

@@ -182,10 +182,14 @@ class Table:
 
     def choices(self, index: int) -> int:
         """The holdings of one slot that an enumeration tries, runouts of the first board aside."""
+        return self.holdings(index) if index != self.seats or self.board.combos else 1
+
+    def holdings(self, index: int) -> int:
+        """The combos of a slot's range, or the ways to deal its random cards."""
         slot = self.slots[index]
         if slot.combos:
             return slot.combos.count
-        return comb(self.free, slot.needs) if slot.needs and index != self.seats else 1
+        return comb(self.free, slot.needs) if slot.needs else 1
 
     def listed(self, index: int) -> Combos:
         """The holdings that ``choices`` counts, without the slot's known cards."""

@@ -7,8 +7,6 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from gpu_equity.cards import masks_of
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.deal.seating import RangeOptions, expand_range, seat_syntaxes
@@ -103,8 +101,7 @@ class BatchRanges:
         game, syntax = self._game, self._syntaxes[seat]
         found = expand_range(self._core, given, game, syntax, board, dead, self._options)
         self.note((replace(warning, seat=seat) for warning in found.warnings), row)
-        known, listed, _ = slot_of(found, game.hole)
-        return Opponent(Combos(np.array([known], np.uint64)) if known else listed)
+        return Opponent.holding(slot_of(found, game.hole))
 
 
 @cache

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from gpu_equity.cards import Cards
 from gpu_equity.control import checkpoint
-from gpu_equity.engine.deal.table import Combos
+from gpu_equity.engine.deal.table import Combos, Slot
 from gpu_equity.engine.totals import Floats
 from gpu_equity_client.device import DeviceArray
 
@@ -26,6 +26,11 @@ class Opponent(NamedTuple):
     """``None`` for any hand."""
     weights: NDArray[Any] | None = None
     """float32 or float64 [N, n], if each row has its own. The combos may then be in any order."""
+
+    @classmethod
+    def holding(cls, slot: Slot) -> Opponent:
+        """The opponent with a seat's range."""
+        return cls(Combos(np.array([slot.known], np.uint64)) if slot.known else slot.combos)
 
 
 @dataclass(frozen=True)

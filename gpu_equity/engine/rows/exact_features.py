@@ -95,7 +95,7 @@ def _rows_to_sweep(
         distinct, counts = np.unique(boards, return_counts=True)
         sizes = np.bitwise_count(distinct)
         saved = worth[sizes] * counts * kernel[sizes] - per_board[sizes]
-        crowded, sizes, saved = (each[saved > 0] for each in (distinct, sizes, saved))
+        crowded, sizes, saved = distinct[saved > 0], sizes[saved > 0], saved[saved > 0]
         if len(crowded):
             places = np.minimum(np.searchsorted(crowded, boards), len(crowded) - 1)
             holes = np.asarray(rows.holes[chunk])
@@ -120,7 +120,8 @@ def _preflop_table(core: Core, game: Game, weights: Floats, values: Arrays) -> F
         everyone = np.ones(len(hands), np.bool_)
         SweptFeatures(core, game, weights, wanted).fill(hands, hands[:, :0], everyone)
         table = _prepared.put(key, resident(table), table.nbytes + weights.nbytes)
-    return np.asanyarray(table)
+    found: Floats = table
+    return found
 
 
 @cache

@@ -96,14 +96,15 @@ class SampledFeatures:
         self, rows: slice, pieces: int = 0, tallies: U64 | None = None
     ) -> spec.SampledFeatures:
         first = self._first_row
-        numbers = (first + rows.start, None) if isinstance(first, int) else (0, first[rows])
+        start, numbers = (first + rows.start, None) if isinstance(first, int) else (0, first[rows])
         filled = None if pieces else rows
         return spec.SampledFeatures(
             self._rows.cards(rows),
             figures(self._values, filled),
             figures(self._stderr, filled),
             self._seed,
-            *numbers,
+            start,
+            numbers,
             self._opponents,
             self._groups,
             self._deals,

@@ -135,20 +135,21 @@ class Chain:
         eligible: int | None = None,
     ) -> Launch:
         """The launch for ``trials`` trials of each row of known cards, in these groups."""
-        chain = self._argument(table, seed, groups)
+        chain = self.argument(table, seed, groups)
         seated = table.argument(known, self.ranges, eligible)
         cost = self.start_cost + self.trial_cost * max(trials / len(groups), LANES)
         return Sample(trials, self.leg, chain, seated).launch(table.game, cost)
 
     def deal_launch(self, table: Table, seed: int, groups: range, size: int) -> Launch:
         """The launch for ``size`` complete deals in each of these groups."""
-        chain = self._argument(table, seed, groups)
+        chain = self.argument(table, seed, groups)
         seated = table.argument(table.known_row(), self.ranges)
         needs = np.array([slot.needs for slot in table.slots], np.uint8)
         cost = self.start_cost + self.trial_cost * self.leg * size
         return Deal(size, needs, chain, seated).launch(table.game, cost)
 
-    def _argument(self, table: Table, seed: int, groups: range) -> spec.Chain:
+    def argument(self, table: Table, seed: int, groups: range) -> spec.Chain:
+        """The plan as a kernel's argument."""
         codes = any(each.codes is not None for each in self.ranges)
         words = slot_words(table.game, table.seats, table.boards, codes)
         numbers = seed, len(groups), groups.start

@@ -16,8 +16,9 @@ from gpu_equity.engine.exact.enumeration import showdown_cost
 from gpu_equity.engine.sampling.chain import Chain, Chance
 from gpu_equity.engine.sampling.deal_list import DealList, list_deals
 from gpu_equity.engine.sampling.demands import card_demands
-from gpu_equity.engine.sampling.tight_range import hand_places, tight_range
+from gpu_equity.engine.sampling.tight_range import tight_range
 from gpu_equity.engine.totals import Floats
+from gpu_equity.kernels.hand_numbers import hand_places
 from gpu_equity.kernels.launch import LANES, Launch
 from gpu_equity.kernels.specs.chain import FULL_STRENGTH, REPORT_WORDS, MoveCounts, ParticlePlan
 from gpu_equity.kernels.specs.sample import ATTEMPTS, Attempt

@@ -148,6 +148,16 @@ class Expander:
         except (InvalidInputError, LimitError):
             return False
 
+    def parse_streets(
+        self, text: str, syntax: str, game: Game
+    ) -> list[tuple[str | None, ParsedRange]]:
+        """A range before its clauses, with no street, and then each clause with its street."""
+        base, clauses = split_streets(text)
+        with part_of(text, base):
+            first = self._parse(base, syntax, game, game.hole)
+        later = ((x.street, self._parse_clause(text, x, syntax, game, game.hole)) for x in clauses)
+        return [(None, first), *later]
+
     def expand_boards(
         self, text: str, *, game: Game, dead: tuple[int, ...] = (), syntax: str = "auto"
     ) -> Range:
@@ -201,7 +211,7 @@ class Expander:
             return found
 
         ordering, strategy, pot, _ = options
-        order = None if ordering is None else partial(self._order, ordering, game)
+        order = None if ordering is None else partial(self.order, ordering, game)
         equities = partial(self._equities, game, board, dead, options)
         context = Context(game, size, board, dead, order, strategy, pot, equities)
         key_bytes = _KEY_BYTES + source.__sizeof__() + options.key_bytes
@@ -288,7 +298,8 @@ class Expander:
             self._cache.put(key, parsed, nbytes)
         return parsed
 
-    def _order(self, ordering: str, game: Game) -> Order:
+    def order(self, ordering: str, game: Game) -> Order:
+        """The order that an ``ordering_key`` stands for."""
         if ordering in ORDER_NAMES:
             return shipped_order(game, ordering)
         key = ("order", ordering, game)

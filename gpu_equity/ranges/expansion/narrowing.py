@@ -49,8 +49,8 @@ def street_board(clause: Clause, board: tuple[int, ...], text: str) -> tuple[int
     if len(board) < (cards := STREET_CARDS[clause.street]):
         raise RangeError(
             f"the {clause.street} is not known yet: its clause needs {cards} known board cards, "
-            f"not {len(board)}. To filter on cards that are still to come, use a query "
-            "(see docs/queries.md)",
+            f"not {len(board)}. To filter on cards that are still to come, use inRange in "
+            "the WHERE of a query (see docs/queries.md)",
             text=text,
             position=clause.offset,
         )
