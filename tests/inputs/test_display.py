@@ -30,7 +30,7 @@ CALLS = {
     "FormulaAverage": lambda api: api.formula_average("ishipair", "AsKs", board=FLOP),
     "Info": lambda api: api.info(),
 }
-ROWS = {"EquityResult": 3, "Progress": 2, "Evaluation": 1000, "BatchResult": 2}
+ROWS = {"QueryResult": 3, "EquityResult": 3, "Progress": 2, "Evaluation": 1000, "BatchResult": 2}
 
 
 def test_every_result_class_is_a_result():
@@ -125,5 +125,5 @@ def test_a_new_class_needs_no_display_code():
     result = Flops(np.array([[0, 21, 30]], np.uint8), np.array([[0.25, 0.75]]))
     assert repr(result) == "Flops(flops=['9h7d2c'], equity=[[0.25, 0.75]])"
     assert result.to_frame().to_dict("records") == [
-        {"flops": FLOP, "equity1": 0.25, "equity2": 0.75}
+        {"flops": "9h7d2c", "equity1": 0.25, "equity2": 0.75}
     ]
