@@ -291,6 +291,50 @@ class Api(ABC):
         """
         return self._call(tables.NextCardEquitiesRequest, locals())
 
+    def flop_equities(
+        self,
+        ranges: Sequence[RangeInput],
+        *,
+        game: str = "holdem",
+        board: CardsInput = "",
+        dead: CardsInput = "",
+        syntax: str | Sequence[str] = "auto",
+        method: str = "auto",
+        trials: int | None = None,
+        target_stderr: float | None = None,
+        seed: int | None = None,
+        ordering: OrderingInput = None,
+        strategy: Strategy | None = None,
+        pot: float | None = None,
+        versus: RangeInput | None = None,
+        progress: Callable[[results.Progress], None] | None = None,
+        timeout: float | None = None,
+    ) -> results.FlopEquities:
+        """Every seat's equity on each flop that can come, and that flop's probability.
+
+        Args:
+            board: Up to three cards that the flop must hold, or a range of flops.
+            trials: When sampling, give each flop at least this many trials.
+            target_stderr: Stop sampling a flop when no seat's standard error on it is larger. It
+                is 0.005 if neither this nor ``trials`` is given.
+            progress: Called with the share of the work that is done, up to ten times per second.
+            ranges, game, dead, syntax, method, seed: As in ``equity``.
+            ordering, strategy, pot, versus: As in ``equity``.
+
+        Returns:
+            ``flops`` [n, 3], ``probability`` and ``probability_stderr`` [n], and ``equity`` and
+            ``stderr`` [n, seats].
+
+        Raises:
+            RangeError, CardError, ImpossibleDealError: As in ``equity``.
+
+        >>> from gpu_equity import Engine
+        >>> found = Engine().flop_equities(["AsKs", "QdQh"])
+        >>> found.flops.shape, (found.probability @ found.equity).round(4).tolist()
+        ((17296, 3), [0.4621, 0.5379])
+        """
+        return self._call(tables.FlopEquitiesRequest, locals())
+
     def range_equities(
         self, weights: ArrayInput, boards: CardsInput | None = None, *, timeout: float | None = None
     ) -> NDArray[np.float64]:
@@ -622,6 +666,7 @@ class AsyncApi(ABC):
     equity_batch = _awaitable(Api.equity_batch)
     hand_equities = _awaitable(Api.hand_equities)
     next_card_equities = _awaitable(Api.next_card_equities)
+    flop_equities = _awaitable(Api.flop_equities)
     range_equities = _awaitable(Api.range_equities)
     showdown_values = _awaitable(Api.showdown_values)
     equity_matrix = _awaitable(Api.equity_matrix)

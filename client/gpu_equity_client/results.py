@@ -268,6 +268,32 @@ class NextCardEquities(Result):
 
 
 @dataclass(eq=False, slots=True)
+class FlopEquities(Result):
+    """The result of ``flop_equities``: one row for each flop that can come.
+
+    Sampled flops share deals, and flops that the table cannot tell apart by suit share one
+    estimate. So their errors are correlated.
+    """
+
+    flops: NDArray[np.uint8]
+    """[n, 3], the flops."""
+    probability: NDArray[np.float64]
+    """[n], the chance of the flop, given the ranges. ``probability_stderr`` has the same shape."""
+    probability_stderr: NDArray[np.float64]
+    equity: NDArray[np.float64]
+    """[n, P], each seat's equity on the flop. ``stderr`` has the same shape."""
+    stderr: NDArray[np.float64]
+    exact: bool
+    trials: int
+    """The showdowns sampled, over all flops; 0 when exact."""
+    seed: int
+    backend: str
+    warnings: list[EquityWarning]
+    board_count: int | None = None
+    board_size: int | None = None
+
+
+@dataclass(eq=False, slots=True)
 class Features(Result):
     """The result of ``features``. What was not asked for is ``None``.
 

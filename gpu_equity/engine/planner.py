@@ -38,6 +38,7 @@ class Allowance(float, Enum):
     FILTERED_QUERY = 1.5e9
     HEADS_UP_HANDS = 1e9
     FORMULA_AVERAGE = 2e9
+    FLOPS = 6e9
 
 
 class Budget(NamedTuple):

@@ -71,6 +71,13 @@ class NextCardEquitiesRequest(TableRequest[results.NextCardEquities], call="next
     target_stderr: float | None = argument(read.positive, optional=True)
 
 
+class FlopEquitiesRequest(TableRequest[results.FlopEquities], call="flop_equities"):
+    """The arguments of ``flop_equities``."""
+
+    target_stderr: float | None = argument(read.positive, optional=True)
+    progress: Callable[[results.Progress], None] | None = argument(read.function, optional=True)
+
+
 class EquityMatrixRequest(Request[NDArray[np.float32]], call="equity_matrix"):
     """The arguments of ``equity_matrix``."""
 

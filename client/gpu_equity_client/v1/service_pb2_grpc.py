@@ -50,6 +50,16 @@ class EquityServiceStub(object):
                 request_serializer=gpu__equity_dot_v1_dot_tables__pb2.NextCardEquitiesRequest.SerializeToString,
                 response_deserializer=gpu__equity_dot_v1_dot_tables__pb2.NextCardEquitiesResponse.FromString,
                 )
+        self.FlopEquities = channel.unary_unary(
+                '/gpu_equity.v1.EquityService/FlopEquities',
+                request_serializer=gpu__equity_dot_v1_dot_tables__pb2.FlopEquitiesRequest.SerializeToString,
+                response_deserializer=gpu__equity_dot_v1_dot_tables__pb2.FlopEquitiesResponse.FromString,
+                )
+        self.StreamFlopEquities = channel.unary_stream(
+                '/gpu_equity.v1.EquityService/StreamFlopEquities',
+                request_serializer=gpu__equity_dot_v1_dot_tables__pb2.StreamFlopEquitiesRequest.SerializeToString,
+                response_deserializer=gpu__equity_dot_v1_dot_tables__pb2.StreamFlopEquitiesResponse.FromString,
+                )
         self.EquityMatrix = channel.unary_stream(
                 '/gpu_equity.v1.EquityService/EquityMatrix',
                 request_serializer=gpu__equity_dot_v1_dot_tables__pb2.EquityMatrixRequest.SerializeToString,
@@ -157,6 +167,20 @@ class EquityServiceServicer(object):
 
     def NextCardEquities(self, request, context):
         """Every seat's equity after each card that can come next.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FlopEquities(self, request, context):
+        """Every seat's equity on each flop that can come, and that flop's probability.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StreamFlopEquities(self, request, context):
+        """As `FlopEquities`, reporting how much is done. The last message is the result.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -280,6 +304,16 @@ def add_EquityServiceServicer_to_server(servicer, server):
                     servicer.NextCardEquities,
                     request_deserializer=gpu__equity_dot_v1_dot_tables__pb2.NextCardEquitiesRequest.FromString,
                     response_serializer=gpu__equity_dot_v1_dot_tables__pb2.NextCardEquitiesResponse.SerializeToString,
+            ),
+            'FlopEquities': grpc.unary_unary_rpc_method_handler(
+                    servicer.FlopEquities,
+                    request_deserializer=gpu__equity_dot_v1_dot_tables__pb2.FlopEquitiesRequest.FromString,
+                    response_serializer=gpu__equity_dot_v1_dot_tables__pb2.FlopEquitiesResponse.SerializeToString,
+            ),
+            'StreamFlopEquities': grpc.unary_stream_rpc_method_handler(
+                    servicer.StreamFlopEquities,
+                    request_deserializer=gpu__equity_dot_v1_dot_tables__pb2.StreamFlopEquitiesRequest.FromString,
+                    response_serializer=gpu__equity_dot_v1_dot_tables__pb2.StreamFlopEquitiesResponse.SerializeToString,
             ),
             'EquityMatrix': grpc.unary_stream_rpc_method_handler(
                     servicer.EquityMatrix,
@@ -445,6 +479,40 @@ class EquityService(object):
         return grpc.experimental.unary_unary(request, target, '/gpu_equity.v1.EquityService/NextCardEquities',
             gpu__equity_dot_v1_dot_tables__pb2.NextCardEquitiesRequest.SerializeToString,
             gpu__equity_dot_v1_dot_tables__pb2.NextCardEquitiesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def FlopEquities(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/gpu_equity.v1.EquityService/FlopEquities',
+            gpu__equity_dot_v1_dot_tables__pb2.FlopEquitiesRequest.SerializeToString,
+            gpu__equity_dot_v1_dot_tables__pb2.FlopEquitiesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def StreamFlopEquities(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/gpu_equity.v1.EquityService/StreamFlopEquities',
+            gpu__equity_dot_v1_dot_tables__pb2.StreamFlopEquitiesRequest.SerializeToString,
+            gpu__equity_dot_v1_dot_tables__pb2.StreamFlopEquitiesResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -293,6 +293,74 @@ class NextCardEquitiesResponse(_message.Message):
     board_size: int
     def __init__(self, cards: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., probability: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: bool = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., board_count: _Optional[int] = ..., board_size: _Optional[int] = ...) -> None: ...
 
+class FlopEquitiesRequest(_message.Message):
+    __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials", "target_stderr")
+    RANGES_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    BOARD_FIELD_NUMBER: _ClassVar[int]
+    DEAD_FIELD_NUMBER: _ClassVar[int]
+    SYNTAX_FIELD_NUMBER: _ClassVar[int]
+    SEAT_SYNTAX_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    TRIALS_FIELD_NUMBER: _ClassVar[int]
+    TARGET_STDERR_FIELD_NUMBER: _ClassVar[int]
+    ranges: _containers.RepeatedCompositeFieldContainer[_values_pb2.Range]
+    game: str
+    board: str
+    dead: str
+    syntax: str
+    seat_syntax: _values_pb2.Strings
+    options: _values_pb2.RangeOptions
+    method: str
+    seed: int
+    trials: int
+    target_stderr: float
+    def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., target_stderr: _Optional[float] = ...) -> None: ...
+
+class FlopEquitiesResponse(_message.Message):
+    __slots__ = ("flops", "probability", "probability_stderr", "equity", "stderr", "exact", "trials", "seed", "backend", "warnings", "board_count", "board_size")
+    FLOPS_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITY_STDERR_FIELD_NUMBER: _ClassVar[int]
+    EQUITY_FIELD_NUMBER: _ClassVar[int]
+    STDERR_FIELD_NUMBER: _ClassVar[int]
+    EXACT_FIELD_NUMBER: _ClassVar[int]
+    TRIALS_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    BACKEND_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    BOARD_COUNT_FIELD_NUMBER: _ClassVar[int]
+    BOARD_SIZE_FIELD_NUMBER: _ClassVar[int]
+    flops: _values_pb2.Array
+    probability: _values_pb2.Array
+    probability_stderr: _values_pb2.Array
+    equity: _values_pb2.Array
+    stderr: _values_pb2.Array
+    exact: bool
+    trials: int
+    seed: int
+    backend: str
+    warnings: _containers.RepeatedCompositeFieldContainer[_values_pb2.Warning]
+    board_count: int
+    board_size: int
+    def __init__(self, flops: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., probability: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., probability_stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: bool = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., board_count: _Optional[int] = ..., board_size: _Optional[int] = ...) -> None: ...
+
+class StreamFlopEquitiesRequest(_message.Message):
+    __slots__ = ("request",)
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    request: FlopEquitiesRequest
+    def __init__(self, request: _Optional[_Union[FlopEquitiesRequest, _Mapping]] = ...) -> None: ...
+
+class StreamFlopEquitiesResponse(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: FlopEquitiesResponse
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[FlopEquitiesResponse, _Mapping]] = ...) -> None: ...
+
 class EquityMatrixRequest(_message.Message):
     __slots__ = ("board",)
     BOARD_FIELD_NUMBER: _ClassVar[int]

@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,7 +86,7 @@ def solve_exactly(
     algorithm, totals = _run(core, table, plan, layers, report)
 
     exponent = 0
-    if totals[0][0] < 2.0**-_SAFE_BITS and _may_underflow(table):
+    if lost_to_underflow(table, totals[0][0]):
         totals, exponent = _by_magnitude(core, table, layers)
     weight = float(totals[0][0])
     if not weight > 0:
@@ -141,6 +141,12 @@ def _run(
         plan = ExactPlan(enumeration.algorithm, enumeration.cost, enumeration)
         return _run(core, table, plan, layers, report)
     return plan.algorithm, totals
+
+
+def lost_to_underflow(table: Table, weight: Any) -> Any:
+    """Whether this total weight of the table's deals, or each of an array, may have lost digits."""
+    light = weight < 2.0**-_SAFE_BITS
+    return light & _may_underflow(table) if np.count_nonzero(light) else light
 
 
 def _may_underflow(table: Table) -> bool:

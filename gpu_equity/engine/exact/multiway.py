@@ -37,7 +37,7 @@ _LISTING_COST = 50  # per runout
 _BYTES_PER_RUNOUT = 40
 _BLOCK = 1 << 16  # boards listed at a time
 
-_MOST_CANCELLED = 1e4
+MOST_CANCELLED = 1e4
 """Sums that shrink by more than this when blocked combos are subtracted lose too many digits."""
 _BAND_BITS = 5
 """Weights this close cannot cancel: a sum of their products is 0 or far above its error."""
@@ -91,7 +91,7 @@ class MultiwaySweep:
         self._roles = {seat: self._roles_for(seat) for seat in set(first_alike(table))}
         self._runouts = _count_boards(table)
         self._group: Sequence[Exchange] = EXCHANGES[:1]
-        board_cost = sum(roles.board_cost for roles in self._roles.values())
+        self.board_cost = board_cost = sum(roles.board_cost for roles in self._roles.values())
         if self._runouts > 1 and self._runouts * board_cost > _SYMMETRY_PAYS:
             # A known hand counts as fixed cards, and a random one has every symmetry.
             fixed = [table.dead, *(slot.known for slot in table.slots)]
@@ -124,6 +124,12 @@ class MultiwaySweep:
                 figures[seat] = found
             rows.append(_row_of(figures[alike]))
         return rows
+
+    def launch_by_board(self, hero: int, boards: _Boards) -> Launch:
+        """One seat's launch, in which each of these boards has the same number of units."""
+        roles, everyone = self._roles[hero], (1 << self._table.seats) - 1
+        summed = [self._hands[seat] for seat in roles.summed]
+        return self._launch(roles, summed, everyone, boards, by_board=True)
 
     def _roles_for(self, hero: int) -> _Roles:
         hands = self._hands
@@ -176,7 +182,7 @@ class MultiwaySweep:
         summed = [self._hands[seat] for seat in roles.summed]
         launch = self._launch(roles, summed, claims, boards)
         figures = core.total(launch, *place)
-        if figures[spec.MASS] * _MOST_CANCELLED >= figures[spec.GROSS]:
+        if figures[spec.MASS] * MOST_CANCELLED >= figures[spec.GROSS]:
             return figures
         bands = [weight_bands(hands, _BAND_BITS) for hands in summed]
         launches = len(bands[0]) * len(bands[1])
@@ -198,6 +204,7 @@ class MultiwaySweep:
         summed: list[Combos],
         claims: int,
         boards: _Boards,
+        by_board: bool = False,
     ) -> Launch:
         listed = [self._hands[seat] for seat in roles.listed]
         every = np.concatenate([hands.masks for hands in listed + summed]).tolist()
@@ -222,6 +229,7 @@ class MultiwaySweep:
         pieces, count = roles.pieces, len(boards[0])
         # Boards share a unit only while that leaves enough units for a GPU.
         passes = max(1, min(int(_UNIT_COST / roles.board_cost), 8 + count // 4096))
+        passes = 1 if by_board else passes
         piece_size = -(-roles.deals // pieces)
         pieces = -(-roles.deals // piece_size)
         arguments = spec.Multiway(

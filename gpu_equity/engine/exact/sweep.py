@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,8 @@ from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.layout import out_of_deck, resident, suit_major_masks
 from gpu_equity.kernels.specs.sweep import (
     HERO_CATEGORY,
+    HIGH,
+    VILLAIN_CATEGORY,
     HeadsUp,
     SweepHands,
     SweepRanges,
@@ -73,20 +75,37 @@ def sweep_totals(core: Core, table: Table, report: Report | None) -> Floats | No
 
     ``None`` if only combos too light for the integer weights can be dealt together.
     """
-    game, known = table.game, table.board.known
+    game = table.game
     _require_memory(core, game, table.choices(0) + table.choices(1))
-    hero, villain = hands_of(table, 0), hands_of(table, 1)
+    sweep = RunoutSweep(table)
+    hero, villain = sweep.hero, sweep.villain
     runouts, copies = subsets(table.free_cards(), table.board.needs), None
     if table.board.needs and sweep_cost(table) > _SYMMETRY_PAYS:
         runouts, copies = distinct_runouts(runouts, table_symmetries(table, [hero, villain]))
-    mine, theirs = _Weights.of(hero), _Weights.of(villain)
     if game.omaha:
-        sides = hero.masks, villain.masks, theirs.whole
-        sweep = OmahaSweep(core, game, known, table.dead, *sides, runouts, copies, mine.whole)
-        sums = sweep.totals(report)
+        sides = table.board.known, table.dead, hero.masks, villain.masks, sweep.theirs.whole
+        sums = OmahaSweep(core, game, *sides, runouts, copies, sweep.mine.whole).totals(report)
     else:
+        sums = core.total(sweep.launch(runouts, copies), report)
+    row = _row_of_totals(sums)
+    return None if sweep.too_light(row[0], table.runouts) else row * sweep.unit
+
+
+class RunoutSweep:
+    """A heads-up table's two ranges, with their weights as integers."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.hero, self.villain = hands_of(table, 0), hands_of(table, 1)
+        self.mine, self.theirs = _Weights.of(self.hero), _Weights.of(self.villain)
+        self.unit = self.mine.unit * self.theirs.unit
+        """What a weight of 1 in the kernels' output stands for."""
+
+    def launch(self, runouts: Masks, copies: NDArray[np.uint32] | None) -> Launch:
+        """In a two-card game, the launch that has a unit per runout."""
+        table, hero, villain = self._table, self.hero, self.villain
         heads_up = HeadsUp(
-            board_rows(np.array([known], np.uint64), table.dead, game),
+            board_rows(np.array([table.board.known], np.uint64), table.dead, table.game),
             len(runouts),
             kernel_masks(runouts),
             None if copies is None else resident(copies),
@@ -98,13 +117,19 @@ def sweep_totals(core: Core, table: Table, report: Report | None) -> Floats | No
             villain.count,
         )
         back = resident(same_combos(villain.masks, hero.masks))
-        arguments = SweepRanges(mine.listed(), theirs.listed(), back, heads_up)
-        cost = 1.3 * board_cost(game, hero.count, villain.count)
-        sums = core.total(arguments.launch(game, cost), report)
+        arguments = SweepRanges(self.mine.listed(), self.theirs.listed(), back, heads_up)
+        return arguments.launch(table.game, 1.3 * board_cost(table.game, hero.count, villain.count))
 
-    row = _row_of_totals(sums)
-    doubt = table.runouts * (mine.rounding * theirs.total + theirs.rounding * mine.total)
-    return None if 0 < row[0] < doubt * _TRUSTED_WEIGHT else row * (mine.unit * theirs.unit)
+    @staticmethod
+    def weight_and_pots(out: Floats) -> list[Floats]:
+        """For each unit of ``launch``: the weight of its showdowns, and the pots of seat 0."""
+        return [np.cumsum(out[:, HERO_CATEGORY:VILLAIN_CATEGORY], axis=1)[:, -1], out[:, HIGH] / 4]
+
+    def too_light(self, weight: Any, runouts: int) -> Any:
+        """Whether rounding matters to this weight of showdowns, or to each of an array."""
+        mine, theirs = self.mine, self.theirs
+        doubt = runouts * (mine.rounding * theirs.total + theirs.rounding * mine.total)
+        return (weight > 0) & (weight < doubt * _TRUSTED_WEIGHT)
 
 
 class _Weights(NamedTuple):

@@ -43,7 +43,7 @@ _FILLING_GROUPS = 8192  # enough to keep a large GPU busy
 _CORRELATION = 1.7  # about how many trials of a tight table are worth one independent trial
 _FLOOR_SHARE = 0.4  # of the target, for the floor under the error
 _GROWTH = 32  # the most that a round may multiply the trials by
-_COLLAPSED = 16  # effective groups
+COLLAPSED = 16  # effective groups
 _MOST_EMPTY_GROUPS = 1 << 14
 
 
@@ -130,7 +130,7 @@ class Sampling:
         spread, floor = (np.minimum(each / self._target, 1e50) for each in (spread, floor))
         half = spread * spread / 2
         growth = float((half + np.sqrt(half * half + floor * floor)).max())
-        if self._stop.trials is None and self._moments.effective_groups() >= _COLLAPSED:
+        if self._stop.trials is None and self._moments.effective_groups() >= COLLAPSED:
             what = f"trials for a standard error of {self._target:g}"
             self._core.limits.require("max_trials", self._trials * growth, what)
         # Far from the target the estimate is rough, so aim short and measure again.
@@ -196,7 +196,7 @@ class Sampling:
         assert self._totals is not None
         table, chain, stderr = self._table, self._chain, self._stderr()
         collapsed = chain.smc and self._moments.effective_groups() < min(
-            _COLLAPSED, self._groups / 4
+            COLLAPSED, self._groups / 4
         )
         outcome = Outcome(
             self._totals,
