@@ -12,7 +12,7 @@ from __future__ import annotations
 import argparse
 import sys
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,7 +68,12 @@ def main() -> int:
     print(f"{processor()}, one thread\n")
     print_header("Row", "Flops", "Error", "Time", "Target", "Flop by flop", "Ratio", "Difference")
     for row in (row for row in ROWS if word in row.name):
-        options = {"game": row.game, "method": row.method, "target_stderr": _STDERR, "seed": 1}
+        options: dict[str, Any] = {
+            "game": row.game,
+            "method": row.method,
+            "target_stderr": _STDERR,
+            "seed": 1,
+        }
         engine.equity(row.ranges, game=row.game, method="sample", trials=1000)  # fills the caches
         seconds, found = timed(partial(engine.flop_equities, row.ranges, **options))
         options["method"] = "exact" if found.exact else "sample"

@@ -193,6 +193,8 @@ CASES: dict[str, Callable[[], Call]] = {
     "equity weighted plo6": lambda: _equity("90%@50,AA", "80%", game="plo6", board=FLOP),
     "hand_equities plo4": lambda: _hands("15%", "30%", "40%", game="plo4", board=FLOP),
     "hand_equities plo6": lambda: _hands("50%", "30%", game="plo6", board=RIVER),
+    "flop_equities exact": lambda: _equity("30%", "40%,7h2d", method_name="flop_equities"),
+    "flop_equities plo6": lambda: _equity("30%", "40%", method_name="flop_equities", game="plo6"),
     "next_card_equities": lambda: _equity(
         "30%", "40%", "50%", method_name="next_card_equities", game="plo6", board=FLOP
     ),

@@ -119,6 +119,8 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
         "sampled hands",
         ask("hand_equities", wide, board=_FLOP, method="sample", trials=200, seed=1),
     )
+    by_flop = {"board": "Ah7h", "method": "sample", "trials": 200, "seed": 1}
+    yield "sampled flops", ask("flop_equities", [wide[0], "random"], **by_flop)
     if game.hole == 4:
         yield (
             "exact heads-up in pieces",
@@ -215,6 +217,7 @@ def _holdem_cases() -> Iterator[tuple[str, Case]]:
     yield "range of boards", sample(["AK", "QQ"], board="2c3c4c,9h9d2s", trials=3000)
     yield "turn sweep", call("equity", ["22+,A2+", "random"], board=_TURN, method="exact", seed=1)
     yield "next card", call("next_card_equities", ["AK", "QQ,87s"], board=_TURN, seed=1)
+    yield "exact flops", call("flop_equities", ["AK", "QQ,87s"], board="Ah7h", seed=1)
     yield "multiway hands", call("hand_equities", ["AKs", "QQ+", "random"], trials=500, seed=1)
     yield "solver form", call("range_equities", weights, rows[:, 2:])
     yield "solver form on turns", call("range_equities", weights[:2], rows[:2, 2:6])

@@ -316,7 +316,7 @@ class Api(ABC):
             board: Up to three cards that the flop must hold, or a range of flops.
             trials: When sampling, give each flop at least this many trials.
             target_stderr: Stop sampling a flop when no seat's standard error on it is larger. It
-                is 0.005 if neither this nor ``trials`` is given.
+                is 0.01 if neither this nor ``trials`` is given.
             progress: Called with the share of the work that is done, up to ten times per second.
             ranges, game, dead, syntax, method, seed: As in ``equity``.
             ordering, strategy, pot, versus: As in ``equity``.

@@ -21,6 +21,7 @@ CALLS = {
     "BatchResult": lambda api: api.equity_batch([["AA", "KK"], ["AA", "§"]], FLOP),
     "HandEquities": lambda api: api.hand_equities(["30%", "KK"], board=FLOP),
     "NextCardEquities": lambda api: api.next_card_equities(["AA", "KK"], board=FLOP),
+    "FlopEquities": lambda api: api.flop_equities(["AA", "KK"], board=FLOP[:4]),
     "ShowdownValues": lambda api: api.showdown_values(np.ones((1, 1326)), FLOP + "JsQs"),
     "Features": lambda api: api.features("AsKsQdJd", FLOP, game="plo4", trials=32),
     "QueryResult": lambda api: api.query(
@@ -30,7 +31,14 @@ CALLS = {
     "FormulaAverage": lambda api: api.formula_average("ishipair", "AsKs", board=FLOP),
     "Info": lambda api: api.info(),
 }
-ROWS = {"QueryResult": 3, "EquityResult": 3, "Progress": 2, "Evaluation": 1000, "BatchResult": 2}
+ROWS = {
+    "FlopEquities": 50,
+    "QueryResult": 3,
+    "EquityResult": 3,
+    "Progress": 2,
+    "Evaluation": 1000,
+    "BatchResult": 2,
+}
 
 
 def test_every_result_class_is_a_result():

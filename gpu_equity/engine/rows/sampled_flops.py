@@ -41,7 +41,7 @@ from gpu_equity.kernels.specs.play_flops import (
 from gpu_equity_client.errors import ImpossibleDealError, LimitError
 from gpu_equity_client.results import EquityWarning
 
-DEFAULT_STDERR, REFERENCE_STDERR = 0.005, 0.05
+DEFAULT_STDERR, REFERENCE_STDERR = 0.01, 0.05
 
 UNSEARCHED_WARNING = EquityWarning(
     "flops_left_out",
@@ -89,7 +89,9 @@ class SampledFlops:
 
     def _cover(self, table: Table, rows: Rows) -> None:
         """Answer these flops, which all hold the cards of the table's board."""
-        rows = self._sample(table, rows)
+        seated = np.uint64(table.taken ^ table.board.known)  # a range may be down to one combo
+        rows = rows[self._flops.leaders[rows] & seated == 0]
+        rows = self._sample(table, rows) if len(rows) else rows
         while len(rows):
             flops = self._flops.leaders[rows]
             others = cards_of(flops ^ np.uint64(table.board.known), table.board.needs - 2)
@@ -271,4 +273,4 @@ def _ratio(
 
 def _trial_cost(table: Table) -> float:
     random_cards = sum(slot.needs for slot in table.slots[: table.seats])
-    return 6 + 1.5 * showdown_cost(table.game, table.seats) + random_cards
+    return 10 + 2 * showdown_cost(table.game, table.seats) + random_cards
