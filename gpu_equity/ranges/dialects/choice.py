@@ -95,7 +95,7 @@ def _successes(
             continue
         parser = dialect.parser(source, game, size, strict=True, ordered=ordered, everyday=everyday)
         parser.unlikely = filters and dialect.name == "slice"
-        parser.follows = bool(successes) and not any(_doubts(each) for each, _ in successes)
+        parser.follows = any(not _doubts(each) for each, _ in successes)
         try:
             successes.append((parser, parse_in(dialect, parser)))
         except InvalidInputError as error:

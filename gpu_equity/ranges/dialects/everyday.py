@@ -44,7 +44,7 @@ _SHAPES = {"DS": "double-suited", "SS": "single-suited", "RB": "rainbow"}
 
 _TWO_RANKS_PLUS = re.compile(rf"({RANK})({RANK})\+{_END}")
 _ACE_PLUS = re.compile(r"(?<![A-Z0-9])A(?:10|[2-9TJQK])\+")
-_OTHER_DIALECT = re.compile(r'["{\[$^]')
+_OTHER_DIALECT = re.compile(r'["{\[$^*]')
 _LONE_RANK = re.compile(rf"(?<![^ ,;\n]){RANK}(?= *+(?:[,;\n]|\Z))")
 _LIST_OF_HANDS = re.compile(rf"(?<![^ ,;\n]){RANK}{{2}}(?![A-Z0-9])")
 
