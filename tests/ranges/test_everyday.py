@@ -82,6 +82,8 @@ OMAHA = [
     ("$ms", "Ms", ["unknown_macro"]),
     ("$MS", "Ms", ["unknown_macro"]),
     ("$Ms", "Ms", []),
+    ("NaN", "NAN", ["word_as_range", *AMBIGUOUS]),
+    ("ALL", "ALL", []),
     ("any four cards", "random", []),
     ("top 3%-15%", "3%-15%", []),
 ]

@@ -117,6 +117,12 @@ def test_what_a_filter_narrows(text, plainly, warnings):
     assert codes(found) == warnings
 
 
+def test_nested_lists_are_read_once_each():
+    depth = bounds.MAX_NESTING // 2
+    found = expand("(AKs,AQs:" * depth + "@FD" + ")" * depth, board=BOARD)
+    assert same(found, expand("AsKs"))
+
+
 @pytest.mark.parametrize(
     ("text", "cause", "position"),
     [

@@ -39,6 +39,7 @@ __all__ = [
 
 SYNTAXES = ("auto", *BY_NAME, "table", "json")
 
+_WORD = re.compile("[A-Z0-9%+*]{1,99}+")
 _WHOLE_CARD = re.compile(f"{RANK}[CDHS]")
 _PUNCTUATION = re.compile(r'[,;\n\[\](){}"]')
 _ONLY_CARDS = re.compile(
@@ -138,6 +139,8 @@ def _read(
 
 def _read_auto(source: RangeSource, game: Game, size: int, filters: bool) -> ParsedRange:
     text = source.text
+    if _WORD.fullmatch(text):  # it has no layout
+        return choose(source, game, size, filters=filters)
     if (_ONLY_CARDS.fullmatch(text) and not text.startswith("[[")) or monker.has_layout(text):
         return _hands(game, size, source)
     if json_text.may_be_json(text):

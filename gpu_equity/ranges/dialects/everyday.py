@@ -42,6 +42,8 @@ _OPERATOR = re.compile(r"[!&]|:(?! *+[0-9.])")
 _STOVE_SUFFIX = re.compile(rf"({RANK})({RANK})([SO])\+?{_END}")
 _SHAPES = {"DS": "double-suited", "SS": "single-suited", "RB": "rainbow"}
 
+# Words, and the spellings of a missing value, that some dialect can read as a pattern.
+_WORD = re.compile("(?<![A-Z0-9])(?:ACES?|ALL|FALSE|HANDS?|NAN?|NONE)(?![A-Z0-9])")
 _TWO_RANKS_PLUS = re.compile(rf"({RANK})({RANK})\+{_END}")
 _ACE_PLUS = re.compile(r"(?<![A-Z0-9])A(?:10|[2-9TJQK])\+")
 _OTHER_DIALECT = re.compile(r'["{\[$^*]')
@@ -65,8 +67,17 @@ class EverydayParser(PatternParser):
         """Read a term if one with an everyday form comes next."""
         if not self.everyday or self.size != self.game.hole:
             return None
-        self.peek()
+        if self.peek() in "ACFHN" and (word := _WORD.match(self.text, self.at)):
+            self._warn_of_word(word)
         return self._omaha_term() if self.game.omaha else self._two_card_term()
+
+    def _warn_of_word(self, word: re.Match[str]) -> None:
+        if self.source.written(word.start() + 1).islower():  # in capitals it is a pattern
+            self.warn(
+                "word_as_range",
+                f"{self.source.quote(*word.span())} looks like a word, and is read letter by "
+                "letter as ranks, classes and suits; if that is meant, write it in capitals",
+            )
 
     # Two cards
 

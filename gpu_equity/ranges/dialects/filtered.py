@@ -73,12 +73,11 @@ _Item = list[_Factor]
 
 def first_filter(text: str) -> int | None:
     """A position inside the text's first filter, if it has one."""
-    places = [text.find("<"), text.find(">")]
-    if "@" in text and (holding := find(_HOLDING, text)):
-        places.append(holding.start())
-    return (
-        min((place for place in places if place >= 0), default=None) if max(places) >= 0 else None
-    )
+    if not ("@" in text or "<" in text or ">" in text):
+        return None
+    holding = find(_HOLDING, text) if "@" in text else None
+    places = text.find("<"), text.find(">"), holding.start() if holding else -1
+    return min((place for place in places if place >= 0), default=None)
 
 
 def unwrapped(source: RangeSource, pairs: Sequence[str] = ("()",)) -> RangeSource | None:
@@ -195,12 +194,10 @@ class FilteredText:
 
     # Reading the pieces
 
-    def _union(self, items: list[_Item], *, whole: bool = True) -> ParsedRange:
+    def _union(self, items: list[_Item]) -> ParsedRange:
         filtered = [any(factor.filtered for factor in item) for item in items]
-        last = items[-1]
-        if whole and len(items) > 1 and not any(filtered[:-1]) and not last[0].filtered:
-            parsed = self._intersection([items[0][0], *last])
-            return with_alternatives(parsed, self._last_item_only(items, parsed))
+        if len(items) > 1 and not any(filtered[:-1]) and not items[-1][0].filtered:
+            return self._filtered_list(items)
         pieces, first = [], 0
         for index, item in enumerate(items):
             if filtered[index]:
@@ -212,23 +209,39 @@ class FilteredText:
             first = index + 1
         return self._combined(pieces, self._united, items[0][0].start)
 
-    def _last_item_only(self, items: list[_Item], whole: ParsedRange) -> ParsedRange | None:
-        """The other meaning of ``AA,KK:@FD``, if the range is a list in one of the dialects."""
-        if whole.syntax in ("stove", "slice", "filter", "ppt"):
-            with suppress(InvalidInputError):
-                other = FilteredText(self._source, self._game, self._size, self._read)
-                return replace(
-                    other._union(items, whole=False),
-                    reading="a list in which the filter narrows only the last item",
-                    remedy="put that item and its filter in parentheses",
-                )
-        return None
+    def _filtered_list(self, items: list[_Item]) -> ParsedRange:
+        """Read ``AA,KK:@FD`` as ``(AA,KK):@FD``, with ``AA,(KK:@FD)`` as an alternative."""
+        start, last = items[0][0].joint, items[-1]
+        plain = _plain_factors(last)
+        end = last[plain - 1].end
+        whole, filters = self._range(start, end, after=False), self._filters(last[plain:])
+        parsed = self._combined([whole, *filters], self._intersected, start)
+        if whole.syntax not in ("stove", "slice", "filter", "ppt"):  # a file is not a list of items
+            return parsed
+        with suppress(InvalidInputError):
+            head = self._range(start, items[-2][-1].end, after=False).tree
+            tail = self._range(last[0].joint, end, after=False).tree
+            tail = self._intersected([tail, *(each.tree for each in filters)], start)
+            other = replace(
+                parsed,
+                tree=self._united([head, tail], start),
+                reading="a list in which the filter narrows only the last item",
+                remedy="put that item and its filter in parentheses",
+            )
+            return with_alternatives(parsed, other)
+        return parsed
 
     def _intersection(self, item: _Item) -> ParsedRange:
-        item, weight = self._without_weight(item)
-        plain = next(index for index, factor in enumerate(item) if factor.filtered)
+        plain = _plain_factors(item)
         pieces = [self._range(item[0].joint, item[plain - 1].end, after=False)] if plain else []
-        for factor in item[plain:]:
+        pieces += self._filters(item[plain:])
+        return self._combined(pieces, self._intersected, item[0].start)
+
+    def _filters(self, factors: list[_Factor]) -> list[ParsedRange]:
+        """Read an item from its first filter on."""
+        factors, weight = self._without_weight(factors)
+        pieces = []
+        for factor in factors:
             piece = self._factor(factor)
             if factor.negated:
                 piece = self._combined([piece], self._negated, factor.start, alone=True)
@@ -238,7 +251,7 @@ class FilteredText:
             pieces.append(
                 ParsedRange(self._source, "filter", tree, (), False, 0, 1, "filter syntax")
             )
-        return self._combined(pieces, self._intersected, item[0].start)
+        return pieces
 
     def _without_weight(self, item: _Item) -> tuple[_Item, float | None]:
         """Take off a weight that follows a filter, as in ``@FD:0.5`` and ``@FD@50``."""
@@ -342,6 +355,11 @@ class FilteredText:
         if not parts:
             return union(nodes)
         return Weighted((*parts, *([Part(union(nodes))] if nodes else [])), "largest")
+
+
+def _plain_factors(item: _Item) -> int:
+    """How many factors come before the first with a filter."""
+    return next(index for index, factor in enumerate(item) if factor.filtered)
 
 
 def _with_filters(readings: list[str]) -> str:

@@ -35,7 +35,7 @@ _NOT_A_WEIGHT = re.compile(rf"-{NUMBER}|[-+]?(?:NAN|INF)")
 _EVERYTHING = re.compile("(?:RANDOM|ANY)(?![A-Z0-9])")
 _PERCENT = re.compile(rf"(?:({DECIMAL}) *+%? *+- *+)?({DECIMAL}) *+%")
 DECIMAL_COMMA = re.compile(r": *0,[0-9]++(?=[ \n,;)\[]|\Z)")
-_TOP = re.compile(r"(?:THE ++)?(?:TOP|BEST) *+(?=[0-9.])")
+_TOP = re.compile(r"(?:TOP|BEST) *+(?=[0-9.])")
 _NUMBER_WORDS = ("ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX")
 _ANY_CARDS = re.compile(
     rf"(?:RANDOM|ANY) *+({'|'.join(_NUMBER_WORDS)}|[1-6]|HANDS?)(?: *+CARDS)?(?![A-Z0-9.%+-])"

@@ -45,6 +45,8 @@ from gpu_equity_client.cards import RANKS, card_name
 
 _COMBOS = 1326
 _HAND = re.compile(f"({RANK})(?:([CDHS])({RANK})([CDHS])|({RANK}|X)([SO]?))")
+_PLAIN_ITEM = re.compile("[TJQKA][2-9TJQKACDHS]|[2-9][2-9CDHS][2-9TJQKASO+,]?[CDHS,]")
+"""The start of an item that can be nothing but hands."""
 _GROUP = re.compile(rf"-?{NUMBER}%?\(")
 _CLOSING_TAG = re.compile(r"[ \n,;]*+\[ */")
 _NUMBERS = re.compile(rf"(?:(?:-?{NUMBER}|NAN|-?INF)(?:[ \n,;]++|\Z)){{1,5000}}+\Z")
@@ -110,8 +112,8 @@ class StoveParser(Parser):
             return
         if not (isinstance(top, Top) and top.low == 0 and weight == 1 and isinstance(rest, Listed)):
             return
-        assert rest.weights is not None
-        size = 100 * float(rest.weights.sum()) / comb(len(self.game.deck), 2)
+        combos = len(rest.masks) if rest.weights is None else float(rest.weights.sum())
+        size = 100 * combos / comb(len(self.game.deck), 2)
         error = abs(size - float(label[1]))
         if error <= 0.5 * 10 ** -len(label[2] or "") + 1e-9:
             self.form(f"{label[1][:10]}% is only a label for the size of the rest")
@@ -162,6 +164,9 @@ class StoveParser(Parser):
             tagged = self._item(scale)
             if _CLOSING_TAG.match(self.text, self.at):
                 return
+            if self.text.startswith(",", self.at) and _HAND.match(self.text, self.at + 1):
+                self.at += 1  # the usual separator, found quickly
+                continue
             spaced = self.peek() == "[" or self.text[self.at - 1] == " " or tagged
             if not self.separator() and (not spaced or self.peek() in ("", ")", "}")):
                 return
@@ -174,6 +179,9 @@ class StoveParser(Parser):
                 raise self.error("a running percentage cannot exceed 100", running.start())
             self.form("a percentage before a colon holds until the next one")
             self._running = hundredth(running[1])
+        if _PLAIN_ITEM.match(self.text, self.at):
+            self._name(scale)
+            return False
         opener = self.accept("[({" if self.everyday else "[")
         if opener == "[":
             self._tagged(scale)
@@ -189,9 +197,12 @@ class StoveParser(Parser):
         elif node := EVERYTHING if self.everything() else self.top():
             self._add(node, self._suffix(scale))
         else:
-            masks = self._masks()
-            self._named.update(dict.fromkeys(masks, self._suffix(scale)))
+            self._name(scale)
         return False
+
+    def _name(self, scale: float) -> None:
+        masks = self._masks()
+        self._named.update(dict.fromkeys(masks, self._suffix(scale)))
 
     def _tagged(self, scale: float) -> None:
         weight = self.weight(percent=True)
@@ -235,9 +246,10 @@ class StoveParser(Parser):
         """Close the current run of named hands."""
         if self._named:
             masks = sorted(self._named)
-            weights = np.array([self._named[mask] for mask in masks])
+            plain = set(self._named.values()) == {1.0}
+            weights = None if plain else np.array([self._named[mask] for mask in masks])
             hand_list = Listed(np.array(masks, np.uint64), weights)
-            self._parts.append(Part(hand_list, 1.0, (hand_list,)))
+            self._parts.append(Part(hand_list, 1.0, () if plain else (hand_list,)))
             self._named = {}
 
     def _masks(self) -> list[int]:

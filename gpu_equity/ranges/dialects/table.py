@@ -44,6 +44,8 @@ _HAND = re.compile(r"(?i)(?:10|[2-9TJQKA*X(\[])[^.:@=%]++")
 _RANKS = re.compile("(?:10|[2-9])+")
 _RANGE_WORD = re.compile("[0-9TJQKACDHSXOR]++|ANY|RANDOM|TOP")
 _FOREIGN_LETTER = re.compile("[^0-9TJQKACDHSXYZWRONGBMFL]")
+_MISTYPED_ROW = re.compile(r"[^#,;\t]++(?:[,;\t] *+[-0-9.%]++){1,3}\s*+")
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. ])[0-9]{3}(?:\1[0-9]{3})*+(?!\1)[.,][0-9]++")
 _NO_EV = ("", "NAN", "NA", "N/A", "#N/A", "-", "NULL")
 
 _NAMES = {
@@ -80,12 +82,11 @@ def find_layout(source: RangeSource, size: int) -> Layout | None:
         for delimiter in _DELIMITERS:
             cells = _split(line[0], delimiter)
             if _is_row(cells):
-                if index:
-                    return None
-                return _without_heading([each[0] for each in lines], delimiter, start, size)
+                rows = [each[0] for each in lines[index:]]
+                return _without_heading(rows, delimiter, line.start(), size)
             if following and _is_heading(line[0], following, delimiter):
                 return Layout(delimiter, line.end(), tuple(_heading(line[0], delimiter)))
-        if not _is_title(line[0]):
+        if not _is_title(line[0]) or _MISTYPED_ROW.fullmatch(line[0]):
             break
     return None
 
@@ -232,6 +233,9 @@ class Table:
                 self.rows.warnings["ignored_columns"] = EquityWarning("ignored_columns", message)
         else:
             self._notes.append("each line is a hand and its weight")
+        before = self._source.original[self._source.origin(0) : self._layout.start]
+        if sum(1 for _ in _lines(before, 0, len(before))) > bool(names):
+            self._notes.append("the lines above it are titles")
         if names:
             self._notes.append(f"{shorten(' '.join(names).strip())!r} is a heading")
         return hand, weight, ev
@@ -289,7 +293,9 @@ class Table:
     def _number(self, cell: str, what: str, at: int) -> float:
         if not (match := _NUMBER.fullmatch(cell)):
             plain = cell.upper().rstrip(",;").replace("−", "-").replace("\xa0", " ")
-            if _THOUSANDS.fullmatch(plain) and not self._decimal_commas():
+            if grouped := _GROUPED.fullmatch(plain):
+                plain = plain.replace(grouped[1], "")
+            elif _THOUSANDS.fullmatch(plain) and not self._decimal_commas():
                 cause = (
                     f"the comma in {cell!r} may mark decimals or thousands; write a point or none"
                 )
