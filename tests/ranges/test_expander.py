@@ -217,7 +217,7 @@ def test_nesting(syntax, opening, closing):
         ("plo6", ":".join(["[2-Q]c[3-K]d[4-A]h[5-A]x[2-J]y"] * 2000), "range_work"),
         ("holdem", ":".join(["(A@1,K@2)"] * 40), "range_terms"),
         ("holdem", "AK:@FD," * 60_000, "range_terms"),
-        ("holdem", "AA," * 2_000_000 + "(KK:@FD,QQ),JJ:@FD,TT", "range_terms"),
+        ("holdem", "@FD," + "AKs," * 1_100_000, "range_terms"),
         ("holdem", "hand,weight\n" + "A*,1\n" * 60_000, "range_terms"),
         ("plo6", "&".join(["A"] * 5000), "range_work"),
         ("plo6", " ".join(f"A={share}" for share in range(1, 2000)), "range_work"),

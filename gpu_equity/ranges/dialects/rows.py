@@ -143,6 +143,7 @@ class Rows:
         return rows
 
     def _cells(self) -> list[ParsedRange]:
+        check_terms(2 * len(self.hands))  # a row and its hand are a term each
         cells, terms = [], 0
         for row in range(len(self.hands)):
             cells.append(self._cell(row))
