@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,14 +9,15 @@ from gpu_equity.games import Game
 from gpu_equity.ranges.dialects.parser import Parser
 from gpu_equity.ranges.dialects.reading import ParsedRange, described
 from gpu_equity.ranges.dialects.registry import DIALECTS, Dialect
-from gpu_equity.ranges.search import find
+from gpu_equity.ranges.search import WINDOW
 from gpu_equity.ranges.source import RangeSource
+from gpu_equity_client.blocks import chunks
 from gpu_equity_client.errors import CardError, InvalidInputError, LimitError
 
 _BY_PRIORITY = sorted(DIALECTS, key=lambda dialect: dialect.detection.priority)
 
 # A text of only ranks, suits and commas means the same in every dialect that is not conclusive.
-_MAY_BE_AMBIGUOUS = re.compile(r"[^0-9TJQKACDHS*,; \n]")
+_UNAMBIGUOUS = dict.fromkeys(map(ord, "0123456789TJQKACDHS*,; \n"))
 
 _Success = tuple[Parser, ParsedRange]
 
@@ -124,7 +124,8 @@ def _doubts(parser: Parser) -> int:
 
 
 def _is_unambiguous(text: str) -> bool:
-    return text in ("RANDOM", "ANY") or not find(_MAY_BE_AMBIGUOUS, text)
+    pieces = (text[chunk] for chunk in chunks(len(text), WINDOW))
+    return text in ("RANDOM", "ANY") or not any(each.translate(_UNAMBIGUOUS) for each in pieces)
 
 
 def _progress(parser: Parser) -> tuple[int, bool]:
