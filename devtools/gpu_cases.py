@@ -112,6 +112,18 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     yield "exact full table", exact(_known(game, most_seats - 1))
     yield "exact three ranges", exact(short, board=_TURN)
     yield "exact two boards", exact(short, board=_TURN, second_board=_OTHER_BOARD)
+    few = [(cards[::3], weights[::3]) for cards, weights in short]
+    twice = {"runs": 2, "shares": True}
+    yield "exact runs", exact(few[:2], folded=few[2:], board=_TURN, **twice)
+    yield "exact shares", exact(short, board=_RIVER, second_board=_OTHER_BOARD, shares=True)
+    yield (
+        "sampled runs",
+        sample(wide[:2], folded=wide[2:], board=_FLOP, second_board="9c9d9h", **twice),
+    )
+    yield (
+        "sampled full table's shares",
+        sample(["random"] * (most_seats - 3), second_board="", shares=True, trials=500),
+    )
     yield "exact heads-up", _with("algorithm", "sweep", exact(wide[:2], board=_RIVER))
     yield "exact mirror", _with("algorithm", "sweep", exact([wide[0]] * 2, board=_RIVER))
     yield "hand equities", ask("hand_equities", wide[:2], board=_RIVER, method="exact", seed=1)
@@ -121,6 +133,8 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     )
     by_flop = {"board": "Ah7h", "method": "sample", "trials": 200, "seed": 1}
     yield "sampled flops", ask("flop_equities", [wide[0], "random"], **by_flop)
+    folding = {"folded": wide[2:], "board": _FLOP, "method": "sample", "trials": 200, "seed": 1}
+    yield "sampled hands beside a fold", ask("hand_equities", wide[:2], **folding)
     if game.hole == 4:
         yield (
             "exact heads-up in pieces",
@@ -213,6 +227,11 @@ def _holdem_cases() -> Iterator[tuple[str, Case]]:
     yield (
         "shared ranks",
         _with("algorithm", "shared_ranks", exact(["AK:0.3,AQs", "QQ", "JTs"], board="2s")),
+    )
+    yield "many runs", sample(["AK", "QQ", "98s"], board=_TURN, runs=20, shares=True, trials=999)
+    yield (
+        "exact runs from the flop",
+        exact(["AsKs", "QdQh"], board=_FLOP, runs=2, dead="2c2d2h2s3c3d3h3s4c4d4h4s5c5d5h5s"),
     )
     yield "range of boards", sample(["AK", "QQ"], board="2c3c4c,9h9d2s", trials=3000)
     yield "turn sweep", call("equity", ["22+,A2+", "random"], board=_TURN, method="exact", seed=1)

@@ -2,6 +2,7 @@
 planning or kernels, and rates hands with the NumPy evaluator."""
 
 from collections import Counter
+from fractions import Fraction
 from itertools import combinations, product
 from math import prod
 
@@ -40,9 +41,12 @@ def split(values, eligible):
 
 
 class Deals:
-    """Every deal of some ranges, given as cards and weights, on one or two boards."""
+    """Every deal of some ranges, given as cards and weights, on one or two boards.
 
-    def __init__(self, game, ranges, board=(), dead=(), second_board=None):
+    The runs of a board are dealt in every order.
+    """
+
+    def __init__(self, game, ranges, board=(), dead=(), second_board=None, folded=(), runs=1):
         self.game = game = get_game(game)
         boards = [
             list(parse_cards(each)) if isinstance(each, str) else [int(card) for card in each]
@@ -50,12 +54,13 @@ class Deals:
         ]
         fixed = [card for each in boards for card in each] + [int(card) for card in dead]
         hands, weights, common = [], [], []
-        for picks in product(*(zip(c.tolist(), w, strict=True) for c, w in ranges)):
+        boards = [each for each in boards for _ in range(runs)]
+        for picks in product(*(zip(c.tolist(), w, strict=True) for c, w in [*ranges, *folded])):
             used = fixed + [card for hand, _ in picks for card in hand]
             if len(set(used)) == len(used):
                 endings = list(_endings(boards, [c for c in game.deck if c not in used]))
                 common += endings
-                hands += [[hand for hand, _ in picks]] * len(endings)
+                hands += [[hand for hand, _ in picks[: len(ranges)]]] * len(endings)
                 weights += [prod(weight for _, weight in picks)] * len(endings)
         self.hands, self.boards = np.array(hands, np.uint8), np.array(common, np.uint8)
         self.weights = np.array(weights)
@@ -67,10 +72,10 @@ class Deals:
             for rate in (reference.strengths, reference.lows)
         )
 
-    def halves(self, eligible=True):
+    def halves(self, eligible=True, boards=slice(None)):
         """[deals, seats] shares won with the high hand, and with the low."""
         high = low = 0
-        for highs, lows in zip(self.highs, self.lows, strict=True):
+        for highs, lows in zip(self.highs[boards], self.lows[boards], strict=True):
             low_part, best_low = split(lows, eligible)
             high += split(highs, eligible)[0] * np.where(best_low > 0, 0.5, 1) / len(self.highs)
             low += low_part * np.where(best_low > 0, 0.5, 0) / len(self.highs)
@@ -89,6 +94,12 @@ class Deals:
         for paying, chips in Counter(tuple(stakes > chip) for chip in range(stakes.max())).items():
             paid += chips * sum(paying) * self.mean(sum(self.halves(paying)))
         return paid
+
+    def shares(self):
+        """For each fraction of the pot that is ever won, each seat's chance of winning it."""
+        share = sum(self.halves()).round(11)
+        found = {Fraction(x).limit_denominator(10**5): x for x in {0, 1, *np.unique(share)}}
+        return {str(key): self.mean(share == found[key]) for key in sorted(found, reverse=True)}
 
     def fields(self):
         """The expected figures, in the layout of ``fields_of``."""

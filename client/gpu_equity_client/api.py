@@ -42,6 +42,7 @@ class Api(ABC):
         self,
         ranges: Sequence[RangeInput],
         *,
+        folded: Sequence[RangeInput] | None = None,
         game: str = "holdem",
         board: CardsInput = "",
         dead: CardsInput = "",
@@ -56,6 +57,8 @@ class Api(ABC):
         versus: RangeInput | None = None,
         stakes: ArrayInput | None = None,
         second_board: CardsInput | None = None,
+        runs: int = 1,
+        shares: bool = False,
         progress: Callable[[results.Progress], None] | None = None,
         timeout: float | None = None,
     ) -> results.EquityResult:
@@ -63,10 +66,12 @@ class Api(ABC):
 
         Args:
             ranges: One range per seat, for at least two seats.
+            folded: Ranges that are dealt and cannot win. They are not in ``players``.
             game: ``holdem``, ``shortdeck``, ``plo4``, ``plo5_hilo`` and so on, or an alias.
             board: 0 to 5 cards, or a range of boards.
             dead: Cards that are out of the deck.
-            syntax: The ranges' dialect, or one dialect per seat.
+            syntax: The ranges' dialect, or one dialect per seat. Those of the folded ranges may
+                follow, and are otherwise ``auto``.
             method: ``exact``, ``sample``, or ``auto`` to be exact when that is about as fast.
             trials: Stop sampling after this many trials.
             target_stderr: Stop sampling when no seat's standard error is larger. It is 0.0005 if
@@ -76,8 +81,12 @@ class Api(ABC):
             strategy: The frequencies and EVs that value filters read.
             pot: Chips already in the middle, for ``evdiff%`` and for ``stakes``.
             versus: The range that ``eq`` filters measure against; a random hand by default.
-            stakes: The chips that each seat puts in, for side pots and expected chips.
+            stakes: The chips that each seat puts in, for side pots and expected chips. Those of
+                the folded ranges may follow.
             second_board: The known cards of a second board. Even ``""`` makes a double-board pot.
+            runs: Deal the cards to come this many times from one deck, each time for an equal part
+                of the pot. ``win`` is then the chance of winning every run.
+            shares: Also find how often each seat takes each fraction of the pot.
             progress: Called with the estimate so far, up to ten times per second.
 
         Returns:
@@ -220,6 +229,7 @@ class Api(ABC):
         self,
         ranges: Sequence[RangeInput],
         *,
+        folded: Sequence[RangeInput] | None = None,
         game: str = "holdem",
         board: CardsInput = "",
         dead: CardsInput = "",
@@ -237,7 +247,7 @@ class Api(ABC):
 
         Args:
             trials: The number of trials per hand.
-            ranges, game, board, dead, syntax, method, seed: As in ``equity``.
+            ranges, folded, game, board, dead, syntax, method, seed: As in ``equity``.
             ordering, strategy, pot, versus: As in ``equity``.
 
         Returns:
@@ -257,6 +267,7 @@ class Api(ABC):
         self,
         ranges: Sequence[RangeInput],
         *,
+        folded: Sequence[RangeInput] | None = None,
         game: str = "holdem",
         board: CardsInput = "",
         dead: CardsInput = "",
@@ -276,7 +287,7 @@ class Api(ABC):
         Args:
             board: 0 to 4 cards.
             trials, target_stderr: When to stop sampling, per card.
-            ranges, game, dead, syntax, method, seed: As in ``equity``.
+            ranges, folded, game, dead, syntax, method, seed: As in ``equity``.
             ordering, strategy, pot, versus: As in ``equity``.
 
         Returns:
@@ -295,6 +306,7 @@ class Api(ABC):
         self,
         ranges: Sequence[RangeInput],
         *,
+        folded: Sequence[RangeInput] | None = None,
         game: str = "holdem",
         board: CardsInput = "",
         dead: CardsInput = "",
@@ -318,7 +330,7 @@ class Api(ABC):
             target_stderr: Stop sampling a flop when no seat's standard error on it is larger. It
                 is 0.01 if neither this nor ``trials`` is given.
             progress: Called with the share of the work that is done, up to ten times per second.
-            ranges, game, dead, syntax, method, seed: As in ``equity``.
+            ranges, folded, game, dead, syntax, method, seed: As in ``equity``.
             ordering, strategy, pot, versus: As in ``equity``.
 
         Returns:

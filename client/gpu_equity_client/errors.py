@@ -39,6 +39,11 @@ class EquityError(Exception):
         return f"{seat}{self.cause}{position}"
 
 
+def about_folded(number: int, message: str) -> str:
+    """An error's cause or a warning, about the folded range of this number. It has no seat."""
+    return f"folded range {number}: {message}"
+
+
 class InvalidInputError(EquityError, ValueError):
     """An argument makes no sense. INVALID_ARGUMENT over gRPC."""
 

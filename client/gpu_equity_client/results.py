@@ -17,7 +17,7 @@ These fields mean the same wherever they appear:
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -86,6 +86,19 @@ class PlayerResult(Result):
     """With ``stakes``: the chips that the seat expects to collect, over all side pots."""
     chips_stderr: float | None = None
     """The standard error of ``chips``."""
+    boards: list[float] | None = None
+    """With ``second_board``: the part of ``equity`` won on each board."""
+    shares: dict[str, float] | None = None
+    """With ``shares=True``: the chance of taking each fraction of the pot, from ``"1"`` through
+    such labels as ``"3/4"`` down to ``"0"``. All seats have the same labels."""
+    shares_stderr: dict[str, float] | None = None
+    """The standard errors of ``shares``."""
+
+    def _record(self) -> dict[str, Any]:
+        spread = {f"board{number}": part for number, part in enumerate(self.boards or (), 1)}
+        spread |= {f"share {label}": x for label, x in (self.shares or {}).items()}
+        spread |= {f"share {label} stderr": x for label, x in (self.shares_stderr or {}).items()}
+        return Result._record(replace(self, boards=None, shares=None, shares_stderr=None)) | spread
 
 
 @dataclass(slots=True)

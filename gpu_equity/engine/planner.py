@@ -13,8 +13,10 @@ from gpu_equity.engine.deal.pots import Pots
 from gpu_equity.engine.deal.table import Table
 from gpu_equity.engine.exact.choice import plan_exact, solve_exactly
 from gpu_equity.engine.exact.enumeration import showdown_cost
+from gpu_equity.engine.exact.split_pot import SplitPot
 from gpu_equity.engine.sampling.chain_plan import plan_chain
 from gpu_equity.engine.sampling.rounds import Sampling, Stop
+from gpu_equity.engine.shares import Amounts, with_room
 from gpu_equity.engine.totals import Outcome, pooled, pooled_totals
 from gpu_equity.kernels.specs.batch import UNLIMITED
 from gpu_equity_client.results import (
@@ -79,17 +81,32 @@ def solve(
     pots: Pots | None = None,
     progress: Callable[[Progress], None] | None = None,
     allowance: Allowance = Allowance.TABLE,
+    shares: bool = False,
 ) -> Outcome:
-    """Enumerate or sample, as ``method`` and the estimated costs say."""
+    """Enumerate or sample, as ``method`` and the estimated costs say.
+
+    ``shares`` asks for ``Outcome.shares``.
+    """
     table = table.narrowed()
     offer = throttled(progress) if progress else None
     if method != "sample":
         budget = _table_budget(core, table, method, stop, allowance)
-        plan = plan_exact(table, core.reference, budget)
-        if plan.cost <= budget:
+        split = SplitPot(table, shares) if shares or table.parts > 1 else None
+        extra = split.cost if split else 0.0
+        if (
+            extra <= budget
+            and (plan := plan_exact(table, core.reference, budget)).cost + extra <= budget
+        ):
             report = (lambda done: offer(lambda: Progress(done, 0, (), ()))) if offer else None
+            if split:
+                return _pooled(split.solve(core, plan, pots, report), table, pots)
             return _pooled(solve_exactly(core, table, plan, pots, report), table, pots)
-    outcome = Sampling(core, table, plan_chain(core, table), stop, pots).run(offer)
+    chain = plan_chain(core, table)
+
+    def sample(amounts: Amounts | None) -> Outcome:
+        return Sampling(core, table, chain, stop, pots, amounts).run(offer)
+
+    outcome = with_room(table.game, table.players, table.parts, sample) if shares else sample(None)
     return _pooled(outcome, table, pots)
 
 
@@ -97,6 +114,8 @@ def _pooled(outcome: Outcome, table: Table, pots: Pots | None) -> Outcome:
     """Give seats with the same range the same figures, to the last bit."""
     if alike := table.alike_seats():
         outcome.totals = pooled_totals(outcome.totals, alike)
+        if outcome.first_board is not None:
+            outcome.first_board = pooled(outcome.first_board, alike)
         if pots and outcome.chips is not None:
             outcome.chips = pooled(outcome.chips, pots.alike(alike))
     return outcome
@@ -105,7 +124,7 @@ def _pooled(outcome: Outcome, table: Table, pots: Pots | None) -> Outcome:
 def _table_budget(core: Core, table: Table, method: str, stop: Stop, allowance: float) -> float:
     if core.reference:  # which enumerates far more slowly than the estimates say
         return exact_budget(core, method, 0, min(allowance, _REFERENCE_ALLOWANCE))
-    trial_cost = 1.5 * table.boards * showdown_cost(table.game, table.seats)
+    trial_cost = 1.5 * table.parts * showdown_cost(table.game, table.seats)
     return exact_budget(core, method, stop.expected_trials() * trial_cost, allowance)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,12 +21,22 @@ UNSEEN = 1.5
 not seen in n deals may still have a chance of 3 / n, at 95% confidence."""
 
 
+class PotShares(NamedTuple):
+    """How often each player takes each fraction of the pot."""
+
+    labels: list[str]
+    """The fractions, largest first."""
+    chances: Floats
+    """[players, labels], as is ``stderr``."""
+    stderr: Floats
+
+
 @dataclass(slots=True)
 class Outcome:
     """A table's result, before it is dressed for the caller."""
 
     totals: Floats
-    """A row as the kernels give it: the weight of all showdowns, then each seat's fields."""
+    """A row as the kernels give it: the weight of all showdowns, then each player's fields."""
     algorithm: str
     mass: float
     """The total weight of the table's deals, runouts of the first board aside."""
@@ -37,6 +47,9 @@ class Outcome:
     chips: Floats | None = None
     chips_stderr: Floats | None = None
     warnings: tuple[EquityWarning, ...] = ()
+    first_board: Floats | None = None
+    """With two boards: the part of each player's equity that is won on the first."""
+    shares: PotShares | None = None
 
 
 def add_in_order(total: Floats | None, rows: NDArray[Any]) -> Floats:
@@ -98,6 +111,14 @@ class Moments:
         sizes = sizes.astype(np.float64)[..., None]
         terms = [sums, sums * sums, sums * sizes, sizes, sizes * sizes, sizes > 0]
         self._sums = add_in_order(self._sums, np.concatenate(terms, axis=-1))
+
+    def widen(self, figures: int) -> None:
+        """Make room for more figures, which were 0 in all the groups so far."""
+        if self._sums is not None:
+            parts = self._parts()
+            zeros = np.zeros((*self._sums.shape[:-1], figures - parts[0].shape[-1]))
+            padded = [each for part in parts[:3] for each in (part, zeros)]
+            self._sums = np.concatenate(padded + parts[3:], axis=-1)
 
     def mean(self) -> Floats:
         """[..., figures]; 0 where there was no trial."""

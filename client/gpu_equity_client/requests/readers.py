@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from gpu_equity_client import inputs
 from gpu_equity_client.blocks import contiguous, copied, first_where
 from gpu_equity_client.device import current_placement, on_device
-from gpu_equity_client.errors import EquityError, FormulaError, InvalidInputError
+from gpu_equity_client.errors import EquityError, FormulaError, InvalidInputError, about_folded
 from gpu_equity_client.inputs import Action, RangeInput, Strategy, as_array, as_integer, as_list
 from gpu_equity_client.results import FEATURES
 from gpu_equity_client.scalars import as_number, as_text
@@ -36,6 +36,7 @@ def integer(least: int, most: int) -> Callable[[object, str], int]:
 
 
 first_row = integer(0, 2**63)
+runs = integer(1, 52)  # the engine compares it with the cards that are left
 
 
 def trials(value: object, name: str, least: int = 1) -> int:
@@ -68,10 +69,26 @@ def stakes(value: object, name: str) -> list[float]:
     if array.ndim != 1 or array.dtype.kind == "b":
         raise InvalidInputError(f"{name} must be a list with one number per seat")
     chips: list[float] = array.astype(np.float64).tolist()
-    for seat, stake in enumerate(chips):
+    return chips
+
+
+def check_stakes(chips: list[float], seats: int, folded: int) -> None:
+    """Refuse stakes that are not one amount per seat, and then perhaps one per folded range."""
+    if len(chips) not in (seats, seats + folded):
+        more = f", and may add one for each of the {folded} folded ranges" if folded else ""
+        raise InvalidInputError(f"stakes must hold one number for each of the {seats} seats{more}")
+    for seat, stake in enumerate(chips[:seats]):
         if not 0 < stake <= _MOST_CHIPS:
             raise InvalidInputError(f"a stake must be finite and above 0, not {stake}", seat=seat)
-    return chips
+    for number, stake in enumerate(chips[seats:]):
+        pot(stake, about_folded(number, "a stake"))
+
+
+def switch(value: object, name: str) -> bool:
+    """``True`` or ``False``."""
+    if not isinstance(value, bool | np.bool_):
+        raise InvalidInputError(f"{name} must be True or False, not {value!r:.40}")
+    return bool(value)
 
 
 def function(value: Any, name: str) -> Any:
@@ -149,6 +166,18 @@ def seat_ranges(value: object, name: str) -> list[RangeInput]:
         return value.copy()
     ranges = inputs.as_ranges(value, name)
     return [as_text(each, name) if isinstance(each, str) else each for each in ranges]
+
+
+def folded_ranges(value: object, name: str) -> list[RangeInput]:
+    """The ranges that cannot win. An error names its range."""
+    ranges = as_list(value, name)
+    for number, each in enumerate(ranges):
+        try:
+            ranges[number] = hand_range(each, name)
+        except EquityError as error:
+            error.cause = about_folded(number, error.cause)
+            raise
+    return ranges
 
 
 def clusters(value: object, name: str) -> list[RangeInput]:

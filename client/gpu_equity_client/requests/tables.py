@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity_client import results
-from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import RangeInput, Strategy
 from gpu_equity_client.requests import readers as read
 from gpu_equity_client.requests.base import Request, Result, argument
@@ -42,6 +41,7 @@ class TableRequest(RangeRequest[Result]):
     """One range per seat, and how to compute their equities."""
 
     ranges: list[RangeInput] = argument(read.seat_ranges)
+    folded: list[RangeInput] | None = argument(read.folded_ranges, optional=True)
     method: str = argument(read.method)
     trials: int | None = argument(read.trials, optional=True)
     seed: int = argument(read.seed)
@@ -53,12 +53,13 @@ class EquityRequest(TableRequest[results.EquityResult], call="equity"):
     target_stderr: float | None = argument(read.positive, optional=True)
     stakes: list[float] | None = argument(read.stakes, optional=True)
     second_board: str | None = argument(read.card_text, optional=True)
+    runs: int = argument(read.runs)
+    shares: bool = argument(read.switch)
     progress: Callable[[results.Progress], None] | None = argument(read.function, optional=True)
 
     def check(self) -> None:
-        if self.stakes is not None and len(self.stakes) != len(self.ranges):
-            seats = len(self.ranges)
-            raise InvalidInputError(f"stakes must hold one number for each of the {seats} seats")
+        if self.stakes is not None:
+            read.check_stakes(self.stakes, len(self.ranges), len(self.folded or ()))
 
 
 class HandEquitiesRequest(TableRequest[results.HandEquities], call="hand_equities"):

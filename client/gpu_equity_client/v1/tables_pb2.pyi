@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class EquityRequest(_message.Message):
-    __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials", "target_stderr", "stakes", "second_board")
+    __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials", "target_stderr", "stakes", "second_board", "folded", "runs", "shares")
     RANGES_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     BOARD_FIELD_NUMBER: _ClassVar[int]
@@ -22,6 +22,9 @@ class EquityRequest(_message.Message):
     TARGET_STDERR_FIELD_NUMBER: _ClassVar[int]
     STAKES_FIELD_NUMBER: _ClassVar[int]
     SECOND_BOARD_FIELD_NUMBER: _ClassVar[int]
+    FOLDED_FIELD_NUMBER: _ClassVar[int]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    SHARES_FIELD_NUMBER: _ClassVar[int]
     ranges: _containers.RepeatedCompositeFieldContainer[_values_pb2.Range]
     game: str
     board: str
@@ -35,7 +38,10 @@ class EquityRequest(_message.Message):
     target_stderr: float
     stakes: _containers.RepeatedScalarFieldContainer[float]
     second_board: str
-    def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., target_stderr: _Optional[float] = ..., stakes: _Optional[_Iterable[float]] = ..., second_board: _Optional[str] = ...) -> None: ...
+    folded: _containers.RepeatedCompositeFieldContainer[_values_pb2.Range]
+    runs: int
+    shares: bool
+    def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., target_stderr: _Optional[float] = ..., stakes: _Optional[_Iterable[float]] = ..., second_board: _Optional[str] = ..., folded: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., runs: _Optional[int] = ..., shares: bool = ...) -> None: ...
 
 class EquityResponse(_message.Message):
     __slots__ = ("players", "exact", "trials", "seed", "backend", "warnings", "game", "algorithm", "starts", "sampler_version", "board_count", "board_size")
@@ -66,7 +72,7 @@ class EquityResponse(_message.Message):
     def __init__(self, players: _Optional[_Iterable[_Union[Player, _Mapping]]] = ..., exact: bool = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., game: _Optional[str] = ..., algorithm: _Optional[str] = ..., starts: _Optional[str] = ..., sampler_version: _Optional[int] = ..., board_count: _Optional[int] = ..., board_size: _Optional[int] = ...) -> None: ...
 
 class Player(_message.Message):
-    __slots__ = ("equity", "stderr", "win", "tie", "combos", "categories", "high", "low", "syntax", "chips", "chips_stderr")
+    __slots__ = ("equity", "stderr", "win", "tie", "combos", "categories", "high", "low", "syntax", "chips", "chips_stderr", "boards", "shares", "shares_stderr")
     EQUITY_FIELD_NUMBER: _ClassVar[int]
     STDERR_FIELD_NUMBER: _ClassVar[int]
     WIN_FIELD_NUMBER: _ClassVar[int]
@@ -78,6 +84,9 @@ class Player(_message.Message):
     SYNTAX_FIELD_NUMBER: _ClassVar[int]
     CHIPS_FIELD_NUMBER: _ClassVar[int]
     CHIPS_STDERR_FIELD_NUMBER: _ClassVar[int]
+    BOARDS_FIELD_NUMBER: _ClassVar[int]
+    SHARES_FIELD_NUMBER: _ClassVar[int]
+    SHARES_STDERR_FIELD_NUMBER: _ClassVar[int]
     equity: float
     stderr: float
     win: float
@@ -89,7 +98,24 @@ class Player(_message.Message):
     syntax: str
     chips: float
     chips_stderr: float
-    def __init__(self, equity: _Optional[float] = ..., stderr: _Optional[float] = ..., win: _Optional[float] = ..., tie: _Optional[float] = ..., combos: _Optional[int] = ..., categories: _Optional[_Union[Categories, _Mapping]] = ..., high: _Optional[float] = ..., low: _Optional[float] = ..., syntax: _Optional[str] = ..., chips: _Optional[float] = ..., chips_stderr: _Optional[float] = ...) -> None: ...
+    boards: Doubles
+    shares: Shares
+    shares_stderr: Shares
+    def __init__(self, equity: _Optional[float] = ..., stderr: _Optional[float] = ..., win: _Optional[float] = ..., tie: _Optional[float] = ..., combos: _Optional[int] = ..., categories: _Optional[_Union[Categories, _Mapping]] = ..., high: _Optional[float] = ..., low: _Optional[float] = ..., syntax: _Optional[str] = ..., chips: _Optional[float] = ..., chips_stderr: _Optional[float] = ..., boards: _Optional[_Union[Doubles, _Mapping]] = ..., shares: _Optional[_Union[Shares, _Mapping]] = ..., shares_stderr: _Optional[_Union[Shares, _Mapping]] = ...) -> None: ...
+
+class Doubles(_message.Message):
+    __slots__ = ("values",)
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class Shares(_message.Message):
+    __slots__ = ("labels", "values")
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, labels: _Optional[_Iterable[str]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Categories(_message.Message):
     __slots__ = ("high_card", "pair", "two_pair", "trips", "straight", "flush", "full_house", "quads", "straight_flush")
@@ -190,7 +216,7 @@ class ClauseShare(_message.Message):
     def __init__(self, street: _Optional[str] = ..., filter: _Optional[str] = ..., combos: _Optional[int] = ..., share: _Optional[float] = ..., remaining: _Optional[float] = ...) -> None: ...
 
 class HandEquitiesRequest(_message.Message):
-    __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials")
+    __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials", "folded")
     RANGES_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     BOARD_FIELD_NUMBER: _ClassVar[int]
@@ -201,6 +227,7 @@ class HandEquitiesRequest(_message.Message):
     METHOD_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     TRIALS_FIELD_NUMBER: _ClassVar[int]
+    FOLDED_FIELD_NUMBER: _ClassVar[int]
     ranges: _containers.RepeatedCompositeFieldContainer[_values_pb2.Range]
     game: str
     board: str
@@ -211,7 +238,8 @@ class HandEquitiesRequest(_message.Message):
     method: str
     seed: int
     trials: int
-    def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ...) -> None: ...
+    folded: _containers.RepeatedCompositeFieldContainer[_values_pb2.Range]
+    def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., folded: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ...) -> None: ...
 
 class HandEquitiesResponse(_message.Message):
     __slots__ = ("total", "cards", "equity", "stderr", "weights", "opposing", "exact", "trials", "seed", "backend", "warnings", "board_count", "board_size")
@@ -244,7 +272,7 @@ class HandEquitiesResponse(_message.Message):
     def __init__(self, total: _Optional[int] = ..., cards: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., weights: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., opposing: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: bool = ..., trials: _Optional[int] = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., board_count: _Optional[int] = ..., board_size: _Optional[int] = ...) -> None: ...
 
 class NextCardEquitiesRequest(_message.Message):
-    __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials", "target_stderr")
+    __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials", "target_stderr", "folded")
     RANGES_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     BOARD_FIELD_NUMBER: _ClassVar[int]
@@ -256,6 +284,7 @@ class NextCardEquitiesRequest(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     TRIALS_FIELD_NUMBER: _ClassVar[int]
     TARGET_STDERR_FIELD_NUMBER: _ClassVar[int]
+    FOLDED_FIELD_NUMBER: _ClassVar[int]
     ranges: _containers.RepeatedCompositeFieldContainer[_values_pb2.Range]
     game: str
     board: str
@@ -267,7 +296,8 @@ class NextCardEquitiesRequest(_message.Message):
     seed: int
     trials: int
     target_stderr: float
-    def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., target_stderr: _Optional[float] = ...) -> None: ...
+    folded: _containers.RepeatedCompositeFieldContainer[_values_pb2.Range]
+    def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., target_stderr: _Optional[float] = ..., folded: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ...) -> None: ...
 
 class NextCardEquitiesResponse(_message.Message):
     __slots__ = ("cards", "probability", "equity", "stderr", "exact", "seed", "backend", "warnings", "board_count", "board_size")
@@ -294,7 +324,7 @@ class NextCardEquitiesResponse(_message.Message):
     def __init__(self, cards: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., probability: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., equity: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., stderr: _Optional[_Union[_values_pb2.Array, _Mapping]] = ..., exact: bool = ..., seed: _Optional[int] = ..., backend: _Optional[str] = ..., warnings: _Optional[_Iterable[_Union[_values_pb2.Warning, _Mapping]]] = ..., board_count: _Optional[int] = ..., board_size: _Optional[int] = ...) -> None: ...
 
 class FlopEquitiesRequest(_message.Message):
-    __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials", "target_stderr")
+    __slots__ = ("ranges", "game", "board", "dead", "syntax", "seat_syntax", "options", "method", "seed", "trials", "target_stderr", "folded")
     RANGES_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     BOARD_FIELD_NUMBER: _ClassVar[int]
@@ -306,6 +336,7 @@ class FlopEquitiesRequest(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     TRIALS_FIELD_NUMBER: _ClassVar[int]
     TARGET_STDERR_FIELD_NUMBER: _ClassVar[int]
+    FOLDED_FIELD_NUMBER: _ClassVar[int]
     ranges: _containers.RepeatedCompositeFieldContainer[_values_pb2.Range]
     game: str
     board: str
@@ -317,7 +348,8 @@ class FlopEquitiesRequest(_message.Message):
     seed: int
     trials: int
     target_stderr: float
-    def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., target_stderr: _Optional[float] = ...) -> None: ...
+    folded: _containers.RepeatedCompositeFieldContainer[_values_pb2.Range]
+    def __init__(self, ranges: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ..., game: _Optional[str] = ..., board: _Optional[str] = ..., dead: _Optional[str] = ..., syntax: _Optional[str] = ..., seat_syntax: _Optional[_Union[_values_pb2.Strings, _Mapping]] = ..., options: _Optional[_Union[_values_pb2.RangeOptions, _Mapping]] = ..., method: _Optional[str] = ..., seed: _Optional[int] = ..., trials: _Optional[int] = ..., target_stderr: _Optional[float] = ..., folded: _Optional[_Iterable[_Union[_values_pb2.Range, _Mapping]]] = ...) -> None: ...
 
 class FlopEquitiesResponse(_message.Message):
     __slots__ = ("flops", "probability", "probability_stderr", "equity", "stderr", "exact", "trials", "seed", "backend", "warnings", "board_count", "board_size")

@@ -264,6 +264,7 @@ _LIST = _Form(_write_list, lambda message, _: read(message)["values"])
 _FORMS = {
     "Array": _Form(lambda message, array: pack(array, message), unpack),
     "Cards": _Form(_write_cards, _read_cards),
+    "Doubles": _LIST,
     "Numbers": _Form(lambda message, array: pack(array, message.array), _read_numbers),
     "Ordering": _Form(
         _write_ordering, lambda message, _: next(iter(read_arguments(message).values()), None)
@@ -271,5 +272,9 @@ _FORMS = {
     "QueryValue": _Form(_write_query_value, _read_query_value),
     "Range": _Form(_write_range, _read_range),
     "Ranges": _LIST,
+    "Shares": _Form(
+        lambda message, found: write(message, {"labels": found, "values": found.values()}),
+        lambda message, _: dict(zip(message.labels, message.values, strict=True)),
+    ),
     "Strings": _LIST,
 }

@@ -31,13 +31,13 @@ def _pair_outcomes(arguments: PairOutcomes, launch: Launch) -> Output:
         batch, sheet = divmod(launch.first + unit, arguments.sheets)
         for group, cards in enumerate(rank_major_masks(deals[batch, :, sheet])):
             if (np.bitwise_count(cards[:, 1:]) == [game.hole] * (slots - 2) + [5]).all():
-                _compare(cards[:, 1:-1], cards[:, -1], game, flags[unit, :, group])
+                _compare(cards[:, 1:], arguments.players - 1, game, flags[unit, :, group])
     return np.packbits(flags, axis=-1, bitorder="little").view("<u4")
 
 
-def _compare(opponents: Masks, boards: Masks, game: Game, rows: NDArray[np.bool_]) -> None:
+def _compare(deals: Masks, rivals: int, game: Game, rows: NDArray[np.bool_]) -> None:
     """Fill in a sheet's ``rows`` [rows, deals], by rating every pair of cards on every board."""
-    used = np.bitwise_or.reduce(opponents, axis=1) | boards
+    opponents, boards, used = deals[:, :rivals], deals[:, -1], np.bitwise_or.reduce(deals, axis=1)
     rows[spec.FREE : spec.SHARING] = used >> np.arange(52, dtype=np.uint64)[:, None] & 1 == 0
     highs, lows = np.stack([rate(hands, boards, game) for hands in opponents.T], axis=1)
     high, low = highs.max(axis=0), lows.max(axis=0)

@@ -8,8 +8,15 @@ import numpy as np
 
 from gpu_equity.backends.numpy.base import numpy_kernel, unused_cards
 from gpu_equity.backends.numpy.chains import Chains
-from gpu_equity.backends.numpy.dealing import are_disjoint, play_deals, union_of
+from gpu_equity.backends.numpy.dealing import (
+    are_disjoint,
+    histograms,
+    play_deals,
+    union_of,
+    winnings,
+)
 from gpu_equity.cards import Masks
+from gpu_equity.evaluator.tables import LEFTOVER
 from gpu_equity.kernels.launch import LANES, Launch, Output
 from gpu_equity.kernels.layout import rank_major_masks, suit_major_masks
 from gpu_equity.kernels.specs.deal import Deal
@@ -30,15 +37,24 @@ def _attempt(arguments: Attempt, launch: Launch) -> Output:
 @numpy_kernel.register
 def _sample(arguments: Sample, launch: Launch) -> Output:
     table, plan, chains = arguments.table, arguments.chain, Chains(arguments.table)
-    sizes = [launch.game.hole] * table.seats + [5] * table.boards
+    sizes = [launch.game.hole] * table.seats + [5] * (table.boards * arguments.runs)
     groups = []
     for unit in range(launch.first, launch.first + launch.units):
         trials = (arguments.trials + plan.groups - 1 - unit % plan.groups) // plan.groups
         groups.append(sampled_group(arguments, chains, unit, trials, arguments.leg, sizes))
     deals, reports = zip(*groups, strict=True)
     units = np.repeat(np.arange(launch.units), [each.shape[1] for each in deals])
-    totals = play_deals(np.hstack(deals), np.ones(len(units)), units, launch)
-    return np.hstack([np.rint(totals).astype(np.uint64), reports])
+    played, ones = np.hstack(deals), np.ones(len(units))
+    columns = [play_deals(played, ones, units, launch)]
+    if table.boards > 1 or arguments.room:
+        won = winnings(played[: arguments.players], played[table.seats :], launch.game)
+        if table.boards > 1:
+            for first in won[: arguments.runs].sum(axis=0):
+                parts = np.divmod(first, LEFTOVER)
+                columns += [np.bincount(units, part, launch.units)[:, None] for part in parts]
+        if arguments.room:
+            columns.append(histograms(won.sum(axis=0), ones, units, launch, arguments.room))
+    return np.hstack([np.rint(np.hstack(columns)).astype(np.uint64), reports])
 
 
 @numpy_kernel.register
@@ -84,6 +100,9 @@ def sampled_group(
         state = chains.move(state, plan.moves, rng)
         legs.append(np.tile(state, leg))
     deals = rank_major_masks(np.hstack(legs)[:, :trials] | row[:-1, None])
+    if isinstance(arguments, Sample):  # each run of a board starts from the same cards
+        seats = arguments.table.seats
+        deals = np.vstack([deals[:seats], deals[seats:-1].repeat(arguments.runs, 0), deals[-1:]])
 
     deck, dealt = unused_cards(union_of(deals), rng), 0
     for slot, size in enumerate(sizes):

@@ -75,8 +75,9 @@ def _swap(a: int, b: int) -> Exchange:
 
 def _keeps_known_cards(table: Table, exchange: Exchange) -> bool:
     """Opponents without a range may trade places: that changes nothing for seat 0."""
-    movable = sorted(slot.known for slot in table.slots[: table.seats] if not slot.combos)
-    fixed = [table.dead, table.board.known, *(slot.known for slot in table.slots if slot.combos)]
+    players, others = table.slots[: table.players], table.slots[table.players :]
+    movable = sorted(slot.known for slot in players if not slot.combos)
+    fixed = [table.dead, *(slot.known for slot in others)]
     return sorted(exchanged(cards, exchange) for cards in movable) == movable and all(
         exchanged(cards, exchange) == cards for cards in fixed
     )

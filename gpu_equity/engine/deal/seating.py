@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from gpu_equity.cards import card_fault, cards_in, mask_of, read_cards
 from gpu_equity.engine.core import Core
+from gpu_equity.engine.deal.folds import Folds
 from gpu_equity.engine.deal.table import Slot, Table, slot_of
 from gpu_equity.games import Game
 from gpu_equity.ranges import Range
@@ -62,22 +63,33 @@ def seat(
     dead: CardsInput,
     options: RangeOptions,
     second_board: CardsInput | None = None,
+    folded: Sequence[RangeInput] = (),
+    runs: int = 1,
 ) -> Seating:
     """Check and expand everything that a request says about the cards."""
     seats = len(sources)
-    syntaxes = seat_syntaxes(options.syntax, seats)
+    syntaxes = seat_syntaxes(options.syntax, seats, len(folded))
     dead_cards = read_cards(dead, game, "the dead cards")
     others = () if second_board is None else read_board(second_board, game, "the second board")
-    check_seats(seats, game, len(dead_cards), 1 if second_board is None else 2)
+    board_count = 1 if second_board is None else 2
+    check_seats(seats, game, len(dead_cards), board_count, folded=len(folded))
     gone = dead_cards + others
 
     warnings = list(core.warnings)
     common = fixed_board(board, game)
     if gone and (fault := card_fault((common or ()) + gone, game, "the board and dead cards")):
         raise fault
+
+    def expand(source: RangeInput, number: int, gone: tuple[int, ...]) -> Range:
+        return expand_range(core, source, game, syntaxes[number], common or (), gone, options)
+
+    folds = Folds()
+    for number, source in enumerate(folded):
+        folds.add(number, partial(expand, source, seats + number), gone, game)
+
     counts: tuple[int, int] | tuple[()] = ()
     if common is None:
-        common, possible = (), board_range(core, board, game, gone)
+        possible = folds.avoided_by(partial(board_range, core, board, game), gone, "board")
         warnings += possible.warnings
         boards, counts = [slot_of(possible, 5)], (possible.count, possible.size)
     else:
@@ -88,7 +100,7 @@ def seat(
     ranges, slots, held = [], [], boards[0].known
     for number, source in enumerate(sources):
         try:
-            ranges.append(expand_range(core, source, game, syntaxes[number], common, gone, options))
+            ranges.append(folds.avoided_by(partial(expand, source, number), gone))
         except EquityError as error:
             error.seat = number
             raise
@@ -99,8 +111,22 @@ def seat(
             name = card_name(cards_in(twice)[-1])
             raise CardError(f"duplicate card {name}: it is also dealt elsewhere", seat=number)
         held |= slots[-1].known
-    table = Table(game, seats, slots + boards, mask_of(dead_cards))
-    return Seating(table, ranges, warnings, *counts)
+    slots += folds.slots.values()
+    out = mask_of(dead_cards + folds.cards)
+    table = Table(game, len(slots), slots + boards, out, folded=tuple(folds.slots))
+    if runs > 1 and (to_come := sum(slot.needs for slot in boards)):
+        held = len(dead_cards) + (seats + len(folded)) * game.hole + 5 * board_count - to_come
+        _check_runs(runs, to_come, len(game.deck) - held)
+        table.runs = runs
+    return Seating(table, ranges, warnings + folds.warnings, *counts)
+
+
+def _check_runs(runs: int, to_come: int, left: int) -> None:
+    if runs * to_come > left:
+        raise ImpossibleDealError(
+            f"too many runs: {runs} runs need {runs * to_come} cards, and the deck has {left} "
+            f"left, enough for {left // to_come}"
+        )
 
 
 def expand_range(
@@ -128,15 +154,18 @@ def expand_range(
     )
 
 
-def check_seats(seats: int, game: Game, dead: int = 0, boards: int = 1, fewest: int = 2) -> None:
+def check_seats(
+    seats: int, game: Game, dead: int = 0, boards: int = 1, fewest: int = 2, folded: int = 0
+) -> None:
     """Refuse too few seats, or more than the deck holds."""
     if seats < fewest:
         raise InvalidInputError(f"equity needs at least {fewest} seats, not {seats}")
     most = (len(game.deck) - dead - 5 * boards) // game.hole
-    if seats > most:
+    if seats + folded > most:
         beside = f" beside {dead} dead cards" if dead else ""
+        asked = f"{seats} and {folded} folded" if folded else seats
         raise ImpossibleDealError(
-            f"too many seats: the {game.name} deck holds {max(most, 0)}{beside}, not {seats}"
+            f"too many seats: the {game.name} deck holds {max(most, 0)}{beside}, not {asked}"
         )
 
 
@@ -177,10 +206,15 @@ def board_range(core: Core, text: str, game: Game, dead: tuple[int, ...] = ()) -
         raise RangeError(cause, text=error.text, position=error.position) from None
 
 
-def seat_syntaxes(syntax: str | Sequence[str], seats: int) -> Sequence[str]:
-    """One dialect's name for each seat."""
+def seat_syntaxes(syntax: str | Sequence[str], seats: int, folded: int = 0) -> Sequence[str]:
+    """One dialect's name for each seat, and then for each folded range."""
     if isinstance(syntax, str):
-        return [syntax] * seats
-    if len(syntax) not in (1, seats):
-        raise InvalidInputError(f"syntax must be one name, or one for each of the {seats} seats")
-    return list(syntax) * (seats // max(len(syntax), 1))
+        return [syntax] * (seats + folded)
+    if len(syntax) == 1:
+        return list(syntax) * (seats + folded)
+    if len(syntax) not in (seats, seats + folded):
+        more = f", and may add one for each of the {folded} folded ranges" if folded else ""
+        raise InvalidInputError(
+            f"syntax must be one name, or one for each of the {seats} seats{more}"
+        )
+    return [*syntax, *["auto"] * (seats + folded - len(syntax))]

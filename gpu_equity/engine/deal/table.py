@@ -24,7 +24,7 @@ from gpu_equity.kernels.layout import (
 from gpu_equity.kernels.specs import table as spec
 from gpu_equity.ranges import Range
 from gpu_equity_client.cards import format_cards
-from gpu_equity_client.errors import ImpossibleDealError
+from gpu_equity_client.errors import ImpossibleDealError, about_folded
 
 Weights = NDArray[np.float64]
 NO_RANGE = spec.Range()
@@ -140,6 +140,25 @@ class Table:
     dead: int
     scale: float = 1.0
     """The product of the weights of ranges that were narrowed to one combo."""
+    folded: tuple[int, ...] = ()
+    """The last seats cannot win. These are their numbers among the request's folded ranges."""
+    runs: int = 1
+    """How many times the cards that the boards lack are dealt."""
+
+    @property
+    def players(self) -> int:
+        """The number of seats that can win. They come first."""
+        return self.seats - len(self.folded)
+
+    @property
+    def contenders(self) -> int:
+        """A bit for each seat that can win."""
+        return (1 << self.players) - 1
+
+    @property
+    def parts(self) -> int:
+        """The equal parts of the pot: one per board and run."""
+        return self.boards * self.runs
 
     @property
     def boards(self) -> int:
@@ -177,7 +196,7 @@ class Table:
 
     @property
     def cards_dealt(self) -> int:
-        """The cards in a whole deal."""
+        """The cards in a whole deal, with one run."""
         return self.seats * self.game.hole + 5 * self.boards
 
     def choices(self, index: int) -> int:
@@ -217,7 +236,7 @@ class Table:
     def replacing(self, index: int, slot: Slot) -> Table:
         """The same table with another slot."""
         slots = [*self.slots[:index], slot, *self.slots[index + 1 :]]
-        return Table(self.game, self.seats, slots, self.dead, self.scale)
+        return Table(self.game, self.seats, slots, self.dead, self.scale, self.folded, self.runs)
 
     def narrowed(self) -> Table:
         """The same table, less the combos that known cards rule out."""
@@ -228,11 +247,13 @@ class Table:
             if not combos.count:
                 blocking = taken & int(np.bitwise_or.reduce(slot.combos.masks))
                 whose = "the range" if index < self.seats else "the range of boards"
-                raise ImpossibleDealError(
+                cause = (
                     f"every combo of {whose} holds one of {format_cards(cards_in(blocking))}, "
-                    "which are dealt elsewhere",
-                    seat=index if index < self.seats else None,
+                    "which are dealt elsewhere"
                 )
+                if self.players <= index < self.seats:
+                    cause = about_folded(self.folded[index - self.players], cause)
+                raise ImpossibleDealError(cause, seat=index if index < self.players else None)
             if combos.count == 1:
                 table = table.replacing(index, Slot(int(combos.masks[0]), None, slot.needs))
                 table.scale *= combos.total
@@ -249,13 +270,13 @@ class Table:
         self, known: Masks, ranges: Iterable[spec.Range], eligible: int | None = None
     ) -> spec.Table:
         """The table as a kernel's argument."""
-        everyone = (1 << self.seats) - 1
-        return spec.Table(self.seats, self.boards, eligible or everyone, known, tuple(ranges))
+        eligible = eligible or self.contenders
+        return spec.Table(self.seats, self.boards, eligible, known, tuple(ranges))
 
     def alike_seats(self) -> list[list[int]]:
-        """Each set of two or more seats that have the same range, and so the same equity."""
+        """Each set of two or more players that have the same range, and so the same equity."""
         classes: list[list[int]] = []
-        for seat, slot in enumerate(self.slots[: self.seats]):
+        for seat, slot in enumerate(self.slots[: self.players]):
             if slot.known or not (slot.combos or slot.needs == self.game.hole):
                 continue
             for seats in classes:

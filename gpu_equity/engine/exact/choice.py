@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
-from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,13 +13,13 @@ from gpu_equity.engine.core import Core, Report
 from gpu_equity.engine.deal.pots import Pots
 from gpu_equity.engine.deal.table import Table, no_deal
 from gpu_equity.engine.exact import matchups, multiway, shared_ranks
-from gpu_equity.engine.exact.deals import share_that_fits, weight_bands
+from gpu_equity.engine.exact.deals import banded_tables, lost_to_underflow, share_that_fits
 from gpu_equity.engine.exact.enumeration import Enumeration, listed_ranges, plan_enumeration
 from gpu_equity.engine.exact.multiway import MultiwaySweep
 from gpu_equity.engine.exact.shared_ranks import SharedRanks
 from gpu_equity.engine.exact.sweep import can_sweep, sweep_cost, sweep_totals
 from gpu_equity.engine.totals import Floats, Outcome, pots_won
-from gpu_equity_client.errors import InvalidInputError
+from gpu_equity.kernels.specs.table import totals_width
 
 _BYTES_A_LISTED_COMBO = 80  # its masks, weight and same_combos entry, and a team's scratch memory
 _BYTES_PER_SORTED_COMBO = 300  # at the peak of planning ``SharedRanks``
@@ -29,10 +28,6 @@ _QUICKLY_SORTED = 1326
 
 _QUICK = 1e6  # nanoseconds; a plan this cheap is not worth a closer estimate
 _CLASH_COST = 30
-
-_SAFE_BITS = 800
-"""Products of weights, and their sums, keep full precision above 2 ** -(this exponent)."""
-_MOST_BANDS = 4096
 
 _Layers = Sequence[int | None]
 
@@ -88,6 +83,7 @@ def solve_exactly(
     exponent = 0
     if lost_to_underflow(table, totals[0][0]):
         totals, exponent = _by_magnitude(core, table, layers)
+    totals = [each[: totals_width(table.players)] for each in totals]
     weight = float(totals[0][0])
     if not weight > 0:
         raise no_deal()
@@ -97,7 +93,7 @@ def solve_exactly(
     if pots:
         shares = [pots_won(each, table.game, table.boards) / weight for each in totals]
         won = [amount * share for amount, share in zip(pots.amounts, shares, strict=True)]
-        outcome.chips, outcome.chips_stderr = sum(won, pots.returned), np.zeros(table.seats)
+        outcome.chips, outcome.chips_stderr = sum(won, pots.returned), np.zeros(table.players)
     return outcome
 
 
@@ -143,35 +139,10 @@ def _run(
     return plan.algorithm, totals
 
 
-def lost_to_underflow(table: Table, weight: Any) -> Any:
-    """Whether this total weight of the table's deals, or each of an array, may have lost digits."""
-    light = weight < 2.0**-_SAFE_BITS
-    return light & _may_underflow(table) if np.count_nonzero(light) else light
-
-
-def _may_underflow(table: Table) -> bool:
-    lightest = (float(combos.every_weight.min()) for combos in table.ranges)
-    return sum(math.log2(min(weight, 1)) for weight in lightest) < -_SAFE_BITS
-
-
 def _by_magnitude(core: Core, table: Table, layers: _Layers) -> tuple[list[Floats], int]:
-    """For weights whose products underflow: scaled totals, and the exponent of their scale.
-
-    Each range is split into bands of similar weight, and each choice of bands is a table.
-    """
-    bits = _SAFE_BITS // len(table.ranges)
-    ranged = {index: slot.combos for index, slot in enumerate(table.slots) if slot.combos}
-    bands = [weight_bands(combos, bits) for combos in ranged.values()]
-    if math.prod(map(len, bands)) > _MOST_BANDS:
-        raise InvalidInputError(
-            f"no deal of these ranges has a weight above {2.0**-_SAFE_BITS:.0e}, and their "
-            "weights span too many orders of magnitude to look for lighter ones"
-        )
+    """For weights whose products underflow: scaled totals, and the exponent of their scale."""
     totals, exponent = [np.zeros(1)] * len(layers), None
-    for choice in sorted(product(*bands), key=lambda choice: -sum(lost for _, lost in choice)):
-        part, lost = table, sum(lost for _, lost in choice)
-        for index, (combos, _) in zip(ranged, choice, strict=True):
-            part = part.replacing(index, part.slots[index]._replace(combos=combos))
+    for part, lost in banded_tables(table):
         found = _run(core, part, plan_exact(part, core.reference), layers, None)[1]
         if found[0][0] > 0:
             exponent = lost if exponent is None else exponent

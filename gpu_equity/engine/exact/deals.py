@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +14,17 @@ from numpy.typing import NDArray
 from gpu_equity.cards import Masks
 from gpu_equity.control import checkpoint
 from gpu_equity.engine.deal.table import Combos, Slot, Table
+from gpu_equity_client.errors import InvalidInputError
 
 _PROBES = 256
+_SAFE_BITS = 800
+"""Products of weights, and their sums, keep full precision above 2 ** -(this exponent)."""
+_MOST_BANDS = 4096
 
 
 def first_alike(table: Table, eligible: int | None = None) -> list[int]:
     """For each seat, the first one with the same range and the same claim on this pot."""
-    seats, claims = table.slots[: table.seats], eligible or -1
+    seats, claims = table.slots[: table.seats], eligible or table.contenders
     return [
         next(
             other
@@ -56,6 +63,37 @@ def weight_bands(combos: Combos, bits: int) -> list[tuple[Combos, int]]:
         bands.append((Combos(combos.masks[inside], np.ldexp(combos.weights[inside], -top)), top))
         left &= ~inside
     return bands
+
+
+def lost_to_underflow(table: Table, weight: Any) -> Any:
+    """Whether this total weight of the table's deals, or each of an array, may have lost digits."""
+    light = weight < 2.0**-_SAFE_BITS
+    return light & _may_underflow(table) if np.count_nonzero(light) else light
+
+
+def _may_underflow(table: Table) -> bool:
+    lightest = (float(combos.every_weight.min()) for combos in table.ranges)
+    return sum(math.log2(min(weight, 1)) for weight in lightest) < -_SAFE_BITS
+
+
+def banded_tables(table: Table) -> Iterator[tuple[Table, int]]:
+    """Tables that share out the deals and cannot underflow, heaviest first, each with its exponent.
+
+    Each range is split into bands of similar weight, and each choice of bands is a table.
+    """
+    bits = _SAFE_BITS // len(table.ranges)
+    ranged = {index: slot.combos for index, slot in enumerate(table.slots) if slot.combos}
+    bands = [weight_bands(combos, bits) for combos in ranged.values()]
+    if math.prod(map(len, bands)) > _MOST_BANDS:
+        raise InvalidInputError(
+            f"no deal of these ranges has a weight above {2.0**-_SAFE_BITS:.0e}, and their "
+            "weights span too many orders of magnitude to look for lighter ones"
+        )
+    for choice in sorted(product(*bands), key=lambda choice: -sum(lost for _, lost in choice)):
+        part = table
+        for index, (combos, _) in zip(ranged, choice, strict=True):
+            part = part.replacing(index, part.slots[index]._replace(combos=combos))
+        yield part, sum(lost for _, lost in choice)
 
 
 def _same(first: Slot, second: Slot) -> bool:

@@ -88,7 +88,9 @@ class MultiwaySweep:
         self._table = table
         self._hands = [table.whole(seat) for seat in range(table.seats)]
         self._cards = [int(np.bitwise_or.reduce(hands.masks)) for hands in self._hands]
-        self._roles = {seat: self._roles_for(seat) for seat in set(first_alike(table))}
+        self._roles = {
+            seat: self._roles_for(seat) for seat in set(first_alike(table)[: table.players])
+        }
         self._runouts = _count_boards(table)
         self._group: Sequence[Exchange] = EXCHANGES[:1]
         self.board_cost = board_cost = sum(roles.board_cost for roles in self._roles.values())
@@ -113,7 +115,7 @@ class MultiwaySweep:
         boards = self._boards()
         rows = []
         for layer, eligible in enumerate(layers):
-            claims, alike = eligible or (1 << table.seats) - 1, first_alike(table, eligible)
+            claims, alike = eligible or table.contenders, first_alike(table, eligible)
             seats = [seat for seat in sorted(set(alike)) if claims >> seat & 1]
             figures = np.zeros((table.seats, spec.FIGURES))
             for done, seat in enumerate(seats):
@@ -127,7 +129,7 @@ class MultiwaySweep:
 
     def launch_by_board(self, hero: int, boards: _Boards) -> Launch:
         """One seat's launch, in which each of these boards has the same number of units."""
-        roles, everyone = self._roles[hero], (1 << self._table.seats) - 1
+        roles, everyone = self._roles[hero], self._table.contenders
         summed = [self._hands[seat] for seat in roles.summed]
         return self._launch(roles, summed, everyone, boards, by_board=True)
 

@@ -21,9 +21,14 @@ from gpu_equity_client.results import CATEGORIES, EquityResult, PlayerResult
 def equity(core: Core, request: EquityRequest) -> EquityResult:
     """``Engine.equity``."""
     stop = checked_stop(core, request.trials, request.target_stderr, request.seed)
-    seating = seat_table(core, request, request.second_board)
-    pots = None if request.stakes is None else side_pots(request.stakes, request.pot)
-    outcome = solve(core, seating.table, request.method, stop, pots, request.progress)
+    seating = seat_table(core, request, request.second_board, request.runs)
+    table, pots = seating.table, None
+    if request.stakes is not None:
+        stakes, folded = request.stakes[: table.players], request.stakes[table.players :]
+        pots = side_pots(stakes, request.pot, folded)
+    outcome = solve(
+        core, table, request.method, stop, pots, request.progress, shares=request.shares
+    )
     return _result(core, seating, outcome, request.seed)
 
 
@@ -35,11 +40,11 @@ def _category_places(game: Game) -> list[tuple[str, int]]:
 def _result(core: Core, seating: Seating, outcome: Outcome, seed: int) -> EquityResult:
     """Build the public result."""
     table, totals = seating.table, outcome.totals.tolist()
-    game, weight, board_count = table.game, totals[0], table.boards
-    boards = weight * board_count
+    game, weight, parts = table.game, totals[0], table.parts
+    boards = weight * parts
     places = _category_places(game)
     players = []
-    for seat, won in enumerate(pots_won(outcome.totals, game, board_count).tolist()):
+    for seat, won in enumerate(pots_won(outcome.totals, game, parts).tolist()):
         fields, source = totals[1 + seat * FIELDS : 1 + (seat + 1) * FIELDS], seating.ranges[seat]
         equity, win, tie = won / weight, fields[WINS] / weight, fields[TIES] / weight
         if equity > 1 or win > 1 or tie > 1:  # by rounding
@@ -59,6 +64,13 @@ def _result(core: Core, seating: Seating, outcome: Outcome, seed: int) -> Equity
         if outcome.chips is not None and outcome.chips_stderr is not None:
             player.chips = float(outcome.chips[seat])
             player.chips_stderr = float(outcome.chips_stderr[seat])
+        if outcome.first_board is not None:
+            first = min(float(outcome.first_board[seat]), equity)
+            player.boards = [first, equity - first]
+        if outcome.shares is not None:
+            labels, chances, errors = outcome.shares
+            player.shares = dict(zip(labels, chances[seat].tolist(), strict=True))
+            player.shares_stderr = dict(zip(labels, errors[seat].tolist(), strict=True))
         players.append(player)
     return EquityResult(
         players,

@@ -48,7 +48,7 @@ def next_card_equities(core: Core, request: NextCardEquitiesRequest) -> NextCard
             outcome.mass = fits * unclashed_mass(dealt) or outcome.mass
         cards.append(card)
         equity.append(pots_won(outcome.totals, table.game) / outcome.totals[0])
-        stderr.append(np.zeros(table.seats) if outcome.stderr is None else outcome.stderr)
+        stderr.append(np.zeros(table.players) if outcome.stderr is None else outcome.stderr)
         masses.append(outcome.mass)
         starts.add(outcome.starts)
         warnings |= dict.fromkeys(outcome.warnings)

@@ -18,10 +18,13 @@ def range_options(request: RangeRequest[Any]) -> RangeOptions:
     )
 
 
-def seat_table(core: Core, request: TableRequest[Any], second_board: str | None = None) -> Seating:
+def seat_table(
+    core: Core, request: TableRequest[Any], second_board: str | None = None, runs: int = 1
+) -> Seating:
     """Expand the request's ranges, and check them against its board and dead cards."""
     game, options = get_game(request.game), range_options(request)
-    return seat(core, request.ranges, game, request.board, request.dead, options, second_board)
+    board, dead, folded = request.board, request.dead, request.folded or ()
+    return seat(core, request.ranges, game, board, dead, options, second_board, folded, runs)
 
 
 def checked_stop(

@@ -18,8 +18,8 @@ from gpu_equity.cards import Masks, subsets
 from gpu_equity.engine.core import Core, Report
 from gpu_equity.engine.deal.table import Slot
 from gpu_equity.engine.exact import multiway
-from gpu_equity.engine.exact.choice import lost_to_underflow, plan_exact, solve_exactly
-from gpu_equity.engine.exact.deals import first_alike
+from gpu_equity.engine.exact.choice import plan_exact, solve_exactly
+from gpu_equity.engine.exact.deals import first_alike, lost_to_underflow
 from gpu_equity.engine.exact.enumeration import listed_ranges, plan_enumeration
 from gpu_equity.engine.exact.sweep import RunoutSweep, board_cost, can_sweep
 from gpu_equity.engine.exact.sweep_inputs import distinct_runouts, kernel_masks
@@ -93,17 +93,22 @@ class ExactFlops:
 
     def _nothing(self, report: Report) -> _Sums:
         count = len(self._flops.leaders)
-        return np.zeros(count), np.zeros((count, self._flops.table.seats)), np.ones(count, np.bool_)
+        return (
+            np.zeros(count),
+            np.zeros((count, self._flops.table.players)),
+            np.ones(count, np.bool_),
+        )
 
     def _enumerate(self, report: Report) -> _Sums:
         table, leaders, plan = self._any_flop, self._flops.leaders, self._enumeration
         known, ranges = np.repeat(table.known_row(), len(leaders), axis=0), listed_ranges(table)
         known[:, table.seats] = suit_major_masks(leaders)
         launch, done = plan.launch(table, ranges, resident(known)), 0
-        sums = np.zeros((1 + table.seats, len(leaders)))
+        sums = np.zeros((1 + table.players, len(leaders)))
         for out in self._core.slices(launch):
             rows = np.arange(done, done + len(out)) // plan.units
-            for total, column in zip(sums, [out[:, 0], *pots_won(out, table.game).T], strict=True):
+            won = pots_won(out, table.game).T[: table.players]
+            for total, column in zip(sums, [out[:, 0], *won], strict=True):
                 np.add.at(total, rows, column)  # in order, wherever the slices were cut
             done += len(out)
             report(done / launch.units)
@@ -121,7 +126,8 @@ class ExactFlops:
     def _sweep_seats(self, report: Report) -> _Sums:
         table, (runouts, copies) = self._flops.table, self._runouts()
         boards = kernel_masks(runouts | np.uint64(table.board.known))
-        weighted, alike = (boards, resident(copies.astype(np.float64))), first_alike(table)
+        weighted = boards, resident(copies.astype(np.float64))
+        alike = first_alike(table)[: table.players]
         figures = [multiway_spec.GROSS, multiway_spec.MASS, multiway_spec.SHARES]
         seats, sums = sorted(set(alike)), {}
         for done, seat in enumerate(seats):

@@ -68,7 +68,7 @@ class SampledFlops:
         self._core, self._flops, self._stop = core, flops, stop
         trials = min(stop.trials or math.inf, _MARGIN * stop.expected_trials())
         self._first_trials = float(max(trials, _FEWEST_TRIALS))
-        self._found = FlopFigures.zeros(len(flops.leaders), flops.table.seats)
+        self._found = FlopFigures.zeros(len(flops.leaders), flops.table.players)
         self._pools = 0
         self.trials = 0
         self.warnings: dict[EquityWarning, None] = {}
@@ -175,7 +175,7 @@ class _Pools:
         self._undealt = table.free - held - lacking
         self.usual_rate = math.comb(table.free - held, lacking) / math.comb(table.free, lacking)
         """The share of the deals that leave a flop free, on average over all flops."""
-        firsts = np.arange(table.seats)
+        firsts = np.arange(table.players)
         for seats in table.alike_seats():
             firsts[seats] = seats[0]
         _, self._columns, self._sharing = np.unique(firsts, return_inverse=True, return_counts=True)
@@ -214,7 +214,7 @@ class _Pools:
             resident(spans.astype(np.uint32)),
             np.array([slot.needs for slot in table.slots[: table.seats]], np.uint8),
             len(self._sharing),
-            self._columns.astype(np.uint8),
+            np.append(self._columns, [spec.NO_COLUMN] * len(table.folded)).astype(np.uint8),
             self._weights[-_GROUPS:].copy(),
             self._free,
             self._pool,
@@ -273,4 +273,4 @@ def _ratio(
 
 def _trial_cost(table: Table) -> float:
     random_cards = sum(slot.needs for slot in table.slots[: table.seats])
-    return 10 + 2 * showdown_cost(table.game, table.seats) + random_cards
+    return 10 + 2 * showdown_cost(table.game, table.players) + random_cards

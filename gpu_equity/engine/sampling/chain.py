@@ -64,6 +64,8 @@ class Chain:
     """The kernels' estimate of the fit that gives a group a weight of 1."""
     bias: float = 1.0
     """The true chance that the ranges fit, over the kernels' estimate of it."""
+    runs: int = 1
+    """The table's."""
 
     @property
     def smc(self) -> bool:
@@ -83,7 +85,9 @@ class Chain:
     def group_sizes(self) -> tuple[int, int]:
         """The trials that amortise a group's start, and the most that a group should have."""
         paying = (self.start_cost + _GROUP_OVERHEAD) / self.trial_cost
-        most = min(max(_UNIT_COST / self.trial_cost, 3 * paying), LANES * LANE_BOARDS)
+        most = min(
+            max(_UNIT_COST / self.trial_cost, 3 * paying), LANES * (LANE_BOARDS // self.runs)
+        )
         return self.whole_legs(min(12 * paying, most)), self.whole_legs(most)
 
     def whole_legs(self, trials: float) -> int:
@@ -133,12 +137,17 @@ class Chain:
         groups: range,
         trials: int,
         eligible: int | None = None,
+        room: int = 0,
     ) -> Launch:
-        """The launch for ``trials`` trials of each row of known cards, in these groups."""
+        """The launch for ``trials`` trials of each row of known cards, in these groups.
+
+        With ``room``, each group also gives a histogram of up to that many amounts.
+        """
         chain = self.argument(table, seed, groups)
         seated = table.argument(known, self.ranges, eligible)
         cost = self.start_cost + self.trial_cost * max(trials / len(groups), LANES)
-        return Sample(trials, self.leg, chain, seated).launch(table.game, cost)
+        arguments = Sample(trials, self.leg, table.players, table.runs, room, chain, seated)
+        return arguments.launch(table.game, cost)
 
     def deal_launch(self, table: Table, seed: int, groups: range, size: int) -> Launch:
         """The launch for ``size`` complete deals in each of these groups."""
@@ -151,7 +160,7 @@ class Chain:
     def argument(self, table: Table, seed: int, groups: range) -> spec.Chain:
         """The plan as a kernel's argument."""
         codes = any(each.codes is not None for each in self.ranges)
-        words = slot_words(table.game, table.seats, table.boards, codes)
+        words = slot_words(table.game, table.seats, table.parts, codes)
         numbers = seed, len(groups), groups.start
         return spec.Chain(*numbers, words, self.attempts, self.particles, self.moves)
 

@@ -89,7 +89,14 @@ def fit_chain(table: Table, acceptance: float) -> Chain:
     start_cost = 300 + 150 * table.seats + LANES * _DRAW_COST * count / acceptance
     attempts = bool(count) * LANES * math.ceil(4 / acceptance)
     chain = Chain(
-        ranges, leg, moves, acceptance, _trial_cost(table, leg, moves), start_cost, attempts
+        ranges,
+        leg,
+        moves,
+        acceptance,
+        _trial_cost(table, leg, moves),
+        start_cost,
+        attempts,
+        runs=table.runs,
     )
     return replace(chain, bias=1 / _counted(ranges)) if count else chain
 
@@ -123,7 +130,7 @@ def _leg(table: Table) -> int:
         return 1
     known = not table.ranges and not any(slot.needs for slot in table.slots[: table.seats])
     leg = 15 if known else (1, 1, 2, 2, 4, 8 if table.game.omaha else 4)[table.board.needs]
-    return min(leg, 15 // table.boards)
+    return max(min(leg, 15 // table.parts), 1)
 
 
 def _trial_cost(table: Table, leg: int, moves: MoveCounts) -> float:
@@ -131,7 +138,7 @@ def _trial_cost(table: Table, leg: int, moves: MoveCounts) -> float:
     draws = len(table.ranges) * (moves.redeals + moves.redraws)
     swaps = 0.5 * hole * (moves.discards + 1.5 * moves.trades) + 3 * moves.exchanges
     leg_cost = 0.6 * _DRAW_COST * draws + swaps + random_cards + 0.5 * hole * table.seats
-    return table.boards * showdown_cost(table.game, table.seats) + 2 + leg_cost / leg
+    return table.parts * showdown_cost(table.game, table.players) + 2 * table.runs + leg_cost / leg
 
 
 def _particle_chain(table: Table, effort: _Effort) -> Chain:
@@ -153,7 +160,7 @@ def _particle_chain(table: Table, effort: _Effort) -> Chain:
     leg, moves = _leg(table), _tight_moves(table)
     bias = math.prod(each.excess for each in tight.values()) / _counted(ranges)
     costs = _trial_cost(table, leg, moves), _DRAW_COST * effort.draws
-    return Chain(ranges, leg, moves, 0.0, *costs, particles=particles, bias=bias)
+    return Chain(ranges, leg, moves, 0.0, *costs, particles=particles, bias=bias, runs=table.runs)
 
 
 def _tight_moves(table: Table) -> MoveCounts:

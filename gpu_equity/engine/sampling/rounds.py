@@ -14,6 +14,7 @@ from gpu_equity.engine.deal.feasibility import gave_up
 from gpu_equity.engine.deal.pots import Pots
 from gpu_equity.engine.deal.table import Table
 from gpu_equity.engine.sampling.chain import Chain
+from gpu_equity.engine.shares import Amounts, pooled_shares
 from gpu_equity.engine.totals import (
     UNSEEN,
     Floats,
@@ -24,7 +25,10 @@ from gpu_equity.engine.totals import (
     pots_won,
     with_floor,
 )
+from gpu_equity.evaluator.tables import LEFTOVER, POT
+from gpu_equity.kernels.launch import Output
 from gpu_equity.kernels.specs.chain import REPORT_WORDS
+from gpu_equity.kernels.specs.table import totals_width
 from gpu_equity_client.results import EquityWarning, Progress
 
 DEFAULT_STDERR = 0.0005
@@ -67,18 +71,26 @@ class Sampling:
     """One sampled run."""
 
     def __init__(
-        self, core: Core, table: Table, chain: Chain, stop: Stop, pots: Pots | None = None
+        self,
+        core: Core,
+        table: Table,
+        chain: Chain,
+        stop: Stop,
+        pots: Pots | None = None,
+        amounts: Amounts | None = None,
     ) -> None:
         self._core, self._table, self._chain, self._stop = core, table, chain, stop
-        self._pots = pots
+        self._pots, self._amounts = pots, amounts
         self._target = stop.stderr
         if stop.trials is None and stop.stderr is None:
             self._target = REFERENCE_STDERR if core.reference else DEFAULT_STDERR
-        self._alike = table.alike_seats()
+        self._alike_players = table.alike_seats()
+        self._alike = self._alike_players.copy()
         if pots:  # the figures of chips follow those of equity
-            self._alike += [[table.seats + at for at in each] for each in pots.alike(self._alike)]
+            self._alike += [[table.players + at for at in each] for each in pots.alike(self._alike)]
         self._totals: Floats | None = None
-        self._moments = Moments()
+        self._moments, self._shares = Moments(), Moments()
+        self._first_board = np.zeros(table.players)
         self._trials = self._groups = 0
         self._asked = 0  # trials, with those of the groups that found no start
         self._fits = 0.0  # the sum of the groups' estimates of the chance that the ranges fit
@@ -101,7 +113,7 @@ class Sampling:
         """A size that amortises a start, unless that leaves too few starts or too few groups."""
         trials, groups = float(most), float(_FEWEST_GROUPS)
         if self._target:
-            share = min(1.2 / self._table.seats, 0.5)
+            share = min(1.2 / self._table.players, 0.5)
             variance = share * (1 - share) * (_CORRELATION if self._chain.smc else 1)
             trials = min(variance / self._target / self._target, most)
             if self._chain.moves.redraws or self._chain.smc:
@@ -111,7 +123,7 @@ class Sampling:
         size = min(trials / groups, max(trials / _FILLING_GROUPS, paying))
         # Where starts are expensive, longer chains are the cheaper way to precision. If all
         # seats have one range, their equities are already known.
-        if self._target and list(range(self._table.seats)) not in self._alike:
+        if self._target and list(range(self._table.players)) not in self._alike:
             size = max(size, min(self._chain.start_cost / self._chain.trial_cost, most / groups))
         return self._chain.whole_legs(min(size, largest))
 
@@ -123,10 +135,10 @@ class Sampling:
             return self._asked
         if not self._target:
             return math.inf
-        if self._stderr()[: self._table.seats].max() <= self._target:
+        if self._stderr()[: self._table.players].max() <= self._target:
             return 0
         # With g times the trials, the variance falls by g and the floor's square by g squared.
-        spread, floor = (each[: self._table.seats] for each in self._errors())
+        spread, floor = (each[: self._table.players] for each in self._errors())
         spread, floor = (np.minimum(each / self._target, 1e50) for each in (spread, floor))
         half = spread * spread / 2
         growth = float((half + np.sqrt(half * half + floor * floor)).max())
@@ -145,16 +157,17 @@ class Sampling:
         numbers, known = range(self._groups, self._groups + groups), table.known_row(self._stop.row)
         self._asked += trials
         # Each side pot replays the same streams, with fewer seats eligible.
+        room, width = self._amounts.room if self._amounts else 0, totals_width(table.players)
         layers = [
-            chain.launch(table, known, self._stop.seed, numbers, trials, eligible)
-            for eligible in (self._pots.eligible if self._pots else [None])
+            chain.launch(table, known, self._stop.seed, numbers, trials, eligible, room * (not at))
+            for at, eligible in enumerate(self._pots.eligible if self._pots else [None])
         ]
         slices = zip(*(layer.slices(scheduler.slice_cost) for layer in layers), strict=True)
         outputs = scheduler.run(concatenate.from_iterable(slices))
         for by_pot in zip(*[outputs] * len(layers), strict=True):
-            rows, reports = by_pot[0][:, :-REPORT_WORDS], by_pot[0][:, -REPORT_WORDS:]
+            rows, reports = by_pot[0][:, :width], by_pot[0][:, -REPORT_WORDS:]
             played = int(rows[:, 0].sum())
-            won = [pots_won(each[:, :-REPORT_WORDS], table.game, table.boards) for each in by_pot]
+            won = [pots_won(each[:, :width], table.game, table.parts) for each in by_pot]
             figures = won[0]
             if self._pots:
                 whole = sum(self._pots.amounts)
@@ -163,6 +176,8 @@ class Sampling:
             if chain.smc:
                 weights = chain.weights(reports)[:, None]
                 rows, figures = rows * weights, figures * weights
+            if room or table.boards > 1:
+                self._add_splits(by_pot[0], rows[:, 0])
             if table.ranges:
                 self._fits = float(np.cumsum([self._fits, *chain.fits(reports).tolist()])[-1])
             self._totals = add_in_order(self._totals, rows)
@@ -172,12 +187,29 @@ class Sampling:
             self._core.trials += played
             yield
 
+    def _add_splits(self, out: Output, sizes: Floats) -> None:
+        """Add what groups of these weighted sizes won on the first board, and their histograms."""
+        table, weights = self._table, self._chain.weights(out[:, -REPORT_WORDS:])[:, None]
+        rest = out[:, totals_width(table.seats) : -REPORT_WORDS]
+        if table.boards > 1:
+            first, rest = rest[:, : 2 * table.players], rest[:, 2 * table.players :]
+            won = first[:, ::2] + first[:, 1::2] / LEFTOVER
+            self._first_board = add_in_order(self._first_board, won * weights)
+        if self._amounts:
+            counts = pooled_shares(self._amounts.read(rest), self._alike_players)
+            self._shares.widen(counts.shape[-1])
+            by_player = np.broadcast_to(sizes[:, None], counts.shape[:2])
+            self._shares.add(counts * weights[..., None], by_player)
+
+    def _floor(self) -> float:
+        size = self._trials / max(float(self._moments.groups()), 1)
+        deals = self._chain.independent_deals(self._moments.effective_groups(), size)
+        return UNSEEN / max(float(deals), 1)
+
     def _errors(self) -> tuple[Floats, Floats]:
         """For each figure, the error between groups and the floor for deals that were not seen."""
         spread = self._moments.spread()
-        size = self._trials / max(float(self._moments.groups()), 1)
-        deals = self._chain.independent_deals(self._moments.effective_groups(), size)
-        floor = np.full(len(spread), UNSEEN / max(float(deals), 1))
+        floor = np.full(len(spread), self._floor())
         for seats in self._alike:  # between them they can win no more than the pot
             floor[seats] /= len(seats)
         return spread, floor
@@ -186,7 +218,7 @@ class Sampling:
         return with_floor(*self._errors())
 
     def _progress(self) -> Progress:
-        seats = self._table.seats
+        seats = self._table.players
         equity, stderr = self._moments.mean()[:seats].tolist(), self._stderr()[:seats].tolist()
         by_trials = self._trials / self._stop.trials if self._stop.trials else 0.0
         by_error = min((self._target or 0.0) / max(stderr), 1.0) ** 2
@@ -202,15 +234,20 @@ class Sampling:
             self._totals,
             "sampling",
             (self._fits / self._groups if len(table.ranges) > 1 else 1) * unclashed_mass(table),
-            stderr[: table.seats],
+            stderr[: table.players],
             self._trials,
             "smc" if chain.smc else "exact",
             warnings=(*chain.warnings, *[FEW_STARTS_WARNING] * bool(collapsed)),
         )
         if self._pots:
             whole = sum(self._pots.amounts)
-            outcome.chips = whole * self._moments.mean()[table.seats :] + self._pots.returned
-            outcome.chips_stderr = whole * stderr[table.seats :]
+            outcome.chips = whole * self._moments.mean()[table.players :] + self._pots.returned
+            outcome.chips_stderr = whole * stderr[table.players :]
+        if table.boards > 1:
+            outcome.first_board = self._first_board / (POT * table.parts * self._totals[0])
+        if self._amounts:
+            errors = with_floor(self._shares.spread(), np.array(self._floor()))
+            outcome.shares = self._amounts.labelled(self._shares.mean(), errors)
         return outcome
 
 

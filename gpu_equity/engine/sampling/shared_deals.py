@@ -151,7 +151,7 @@ def add_deals(core: Core, rest: Table, deals: Deals, hands: Masks, sums: Floats)
     """Add each hand's output of ``HandShares`` over some deals to ``sums``."""
     game, (groups, size, _) = rest.game, deals.cards.shape
     batches, sheets = groups // LANES, size // spec.SHEET_DEALS
-    pairs = spec.PairOutcomes(rest.seats, sheets, resident(deals.cards))
+    pairs = spec.PairOutcomes(rest.seats, rest.players, sheets, resident(deals.cards))
     comparing = pairs.launch(game, _SHEET * _comparing_cost(core, rest))
     outcomes, at = np.empty(comparing.output_shape, np.uint32), 0
     for out in core.slices(comparing):

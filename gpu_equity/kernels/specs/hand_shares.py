@@ -45,6 +45,7 @@ def sheet_rows(hilo: bool) -> int:
 @kernel(np.uint32)
 class PairOutcomes(NamedTuple):
     seats: int
+    players: int  # the later seats are folded
     sheets: int  # per batch
     deals: U64  # [groups, SHEET_DEALS * sheets, seats + 1]: each seat's cards, then the board's
 

@@ -14,7 +14,7 @@ FIELDS = FIRST_CATEGORY + CATEGORIES
 
 MOST_SLOTS = 25
 LANE_BOARDS = 2048
-"""The most deals that one lane may tally."""
+"""The most deals that one lane may tally, with one run."""
 FRACTION_BITS = 21
 """The bits of a weight's code that hold its fraction."""
 
@@ -65,9 +65,9 @@ def hand_words(hole: int) -> int:
     return 2 + (pairs // 4 + 1)
 
 
-def slot_words(game: Game, seats: int, boards: int, codes: bool) -> int:
-    """The smallest ``Slots::stride`` for sampling a table."""
+def slot_words(game: Game, seats: int, parts: int, codes: bool) -> int:
+    """The smallest ``Slots::stride`` for sampling a table whose pot has this many parts."""
     words = ASIDE_WORDS if game.hilo or seats > 16 else BASIC_WORDS
     return hand_words(game.hole) + (
-        CODE_WORDS if codes else TWO_BOARD_WORDS if boards > 1 else words
+        CODE_WORDS if codes else TWO_BOARD_WORDS if parts > 1 else words
     )

@@ -27,7 +27,7 @@ struct PairOutcomes {
         for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
             const Lanes<K> lanes{tables, Words{team.shared + at}, sheet + at};
             KEEP_LOOP for (u32 deal = 0; deal < SHEET_DEALS; deal++) {
-                lanes.read(first + deal * (seats + 1), (at + lane_numbers()) * stride, (u32)seats, deal);
+                lanes.read(first + deal * (seats + 1), (at + lane_numbers()) * stride, (u32)seats, (u32)players, deal);
             }
             lanes.write_highs();
             if (hilo) lanes.write_lows();
@@ -56,14 +56,15 @@ struct PairOutcomes {
         FN void set(u32 row, Vec bits) const { store(sheet + row * LANES, bits); }
         FN void mark(u32 row, Mask where, u32 deal) const { set(row, get(row) | when(where, splat(1u << deal))); }
 
-        FN void read(const u64* slots, Vec index, u32 seats, u32 deal) const {
+        FN void read(const u64* slots, Vec index, u32 seats, u32 players, u32 deal) const {
             Cards used = Cards::at(slots + seats, index);
             const Board board(tables, used);
             Vec high = splat(0), low = high, highs = high, lows = high;
             KEEP_LOOP for (u32 seat = 1; seat < seats; seat++) {
                 const Cards cards = Cards::at(slots + seat, index);
-                const Vec rating = Hand<K>(tables, cards).rate(tables, board);
                 used = used | cards;
+                if (seat >= players) continue;
+                const Vec rating = Hand<K>(tables, cards).rate(tables, board);
                 count_best(rating & 0xffff, high, highs);
                 count_best(rating >> 16, low, lows);
             }
@@ -78,7 +79,7 @@ struct PairOutcomes {
                     mark(FREE + 4 * rank + suit, (ranks >> rank & 1) == 0, deal);
                 }
             }
-            KEEP_LOOP for (u32 count = 1; count < seats; count++) {
+            KEEP_LOOP for (u32 count = 1; count < players; count++) {
                 mark(SHARING + 2 * (count - 1), highs == count, deal);
                 mark(SHARING + 2 * (count - 1) + 1, (lows == count) & (low != 0), deal);
             }

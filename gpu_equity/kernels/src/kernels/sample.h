@@ -1,8 +1,12 @@
 // Sampled equity. A unit is one group of chains (poker/chain.h).
 //
-// Each lane repeats a leg: some moves, new cards for the random seats, and then a few boards.
-// A unit's output is a row of totals and then its StartReport. A group that finds no start plays no trials.
+// Each lane repeats a leg: some moves, new cards for the random seats, and then a few trials. A trial
+// plays every run of the first board, and then of the second. A group that finds no start plays no trials.
+//
+// A unit's output is a row of totals; with two boards, what was won on the first; with `room`, a
+// histogram; and then its StartReport.
 #pragma once
+#include "poker/amounts.h"
 #include "poker/chain.h"
 #include "specs/sample.h"
 
@@ -15,7 +19,9 @@ struct Sample {
         const u64* row = table.row(unit / chain.groups);
         const u64 key = chain.key(table, row, unit);
         const u32 share = (u32)(trials / chain.groups + (unit % chain.groups < trials % chain.groups));
-        const u32 seats = (u32)table.seats, width = totals_width(seats);
+        const u32 seats = (u32)players, totals = totals_width((u32)table.seats);
+        const u32 firsts = first_board_width(seats, (u32)table.boards);
+        const u32 width = totals + firsts + (room ? histogram_width(seats, (u32)room) : 0);
         u64* out = header.out + (unit - header.first) * (width + REPORT_WORDS);
 
         const StartReport report = chain.start<K>(tables, table, row, key, share < LANES ? share + !share : LANES, team);
@@ -23,17 +29,22 @@ struct Sample {
         if (report.fraction == 0 || !share) return;
 
         // The categories are counted for the whole team, after the slots' words.
-        const Showdown<K> all(tables, table, chain.slots<K>(team));
+        const Showdown<K> all = showdown_of<K>(chain.slots<K>(team));
         u32* categories = ChainShared(team.shared, table.slots(), chain.slot_words).counts;
         for (u32 i = team.rank; i < seats * COUNTED; i += Team::SIZE) categories[i] = 0;
         team.sync();
+        const SampleScratch scratch(team.scratch, seats);
+        Amounts amounts(scratch.amounts, seats, (u32)room);
+        if (room || firsts) {
+            KEEP_LOOP for (u32 i = team.rank; i < 2 * seats * LANES; i += Team::SIZE) scratch.before[i] = scratch.first_board[i] = 0;
+        }
         const bool aside = Pot<K>(tables).has_aside(seats);
         KEEP_LOOP for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
-            const Showdown<K> showdown(tables, table, all.from_lane(at));
+            const Showdown<K> showdown = showdown_of<K>(all.from_lane(at));
             showdown.clear(Slots<K>::ASIDES + aside);
             showdown.played() = (share + LANES - 1 - at - lane_numbers()) / LANES;
             if (at - team.rank >= share) continue;
-            stream<K>(showdown, row, Random(key, at + lane_numbers()), (share + LANES - 1) / LANES, categories, team);
+            stream<K>(showdown, row, Random(key, at + lane_numbers()), (share + LANES - 1) / LANES, categories, amounts, at, team);
         }
 
         team.sync();
@@ -48,19 +59,61 @@ struct Sample {
             UNROLL for (u32 c = 0; c < COUNTED; c++) rest -= mine[c] = categories[seat * COUNTED + c];
             mine[COUNTED] = rest;
         }
+        KEEP_LOOP for (u32 i = team.rank; i < firsts; i += Team::SIZE) out[totals + i] = sum_of(scratch.first_board + i * LANES);
+        if (!room) return;
+        u64* counts = amounts.write_keys(out + totals + firsts, team);
+        KEEP_LOOP for (u32 i = team.rank; i < amounts.listed() * seats; i += Team::SIZE) counts[i] = sum_of(amounts.lanes(i));
     }
 
   private:
+    static FN u64 sum_of(const u32* lanes) {
+        u64 sum = 0;
+        KEEP_LOOP for (u32 lane = 0; lane < LANES; lane++) sum += lanes[lane];
+        return sum;
+    }
+
+    // Only the players are rated, and each run of a board counts as a board.
+    template <int K>
+    FN Showdown<K> showdown_of(Slots<K> slots) const {
+        Showdown<K> showdown(*header.tables, table, slots);
+        showdown.seats = (u32)players;
+        showdown.boards *= (u32)runs;
+        return showdown;
+    }
+
+    // Notes what this trial has won so far: after the first of two boards, or at its end.
+    template <int K>
+    FN void note(const Showdown<K>& showdown, bool ended, Vec live, Amounts& amounts, u32 at, const Team& team) const {
+        const SampleScratch scratch(team.scratch, players);
+        KEEP_LOOP for (u32 seat = 0; seat < showdown.seats; seat++) {
+            const Slot<K> mine = showdown.slot(seat);
+            u32* before = scratch.before + 2 * seat * LANES + at;
+            const Vec leftovers = K == 2 && showdown.seats > 16 ? mine[Slots<K>::ASIDES] : splat(0);
+            const Vec leftover = leftovers - load(before + LANES);
+            if (ended) {
+                const Vec shares = mine[Slots<K>::SHARES];
+                if (room) amounts.count(seat, shares - load(before), leftover, live, at, team);
+                store(before, shares);
+                store(before + LANES, leftovers);
+            } else {
+                u32* first = scratch.first_board + 2 * seat * LANES + at;
+                store(first, load(first) + mine[Slots<K>::WON]);
+                store(first + LANES, load(first + LANES) + leftover);
+            }
+        }
+    }
+
     template <int K>
     FN void stream(const Showdown<K>& showdown, const u64* row, Random random, u32 length, u32* categories,
-                   const Team& team) const {
+                   Amounts& amounts, u32 at, const Team& team) const {
         const LookupTables& tables = *header.tables;
-        const u32 seats = showdown.seats;
+        const u32 seats = (u32)table.seats;
         const u32 first_needs = 5 - table.held(row, seats);
-        const u32 second_needs = showdown.boards > 1 ? 5 - table.held(row, seats + 1) : 0;
+        const u32 second_needs = table.boards > 1 ? 5 - table.held(row, seats + 1) : 0;
+        const bool noted = room || (K == 2 && showdown.seats > 16 && table.boards > 1);
         Mover<K> mover(tables, table, chain.moves, showdown, row);
 
-        KEEP_LOOP for (u32 done = 0, carried = 0, step = 0; done < length;) {
+        KEEP_LOOP for (u32 done = 0, recent = 0, step = 0; done < length;) {
             if (done) mover.move(step++, random);
 
             // Random seats take no part in the chain: every deal of the ranges leaves them
@@ -79,8 +132,8 @@ struct Sample {
                     dealt = dealt | cards;
                     size -= needs;
                 }
-                if (slot < seats) mine.set_hand(tables, cards);
-                else mine.set_board(cards, 5 - (slot == seats ? first_needs : second_needs));
+                if (slot < showdown.seats) mine.set_hand(tables, cards);
+                else if (slot >= seats) mine.set_board(cards, 5 - (slot == seats ? first_needs : second_needs));
             }
 
             const Deck whole(dealt);
@@ -88,28 +141,39 @@ struct Sample {
             KEEP_LOOP for (; done < end; done++) {
                 Vec live = one_if(showdown.played() > done);
                 Deck deck = whole;
-                KEEP_LOOP for (u32 which = 0;; which++) {
-                    Slot<K> common = showdown.slot(seats + which);
+                Cards gone = dealt;
+                KEEP_LOOP for (u32 part = 0, left = size;;) {
+                    const bool second = part >= (u32)runs;
+                    const u32 needs = second ? second_needs : first_needs;
+                    Slot<K> common = showdown.slot(seats + second);
                     Cards cards = common.cards();
                     Vec ranks[5];
                     common.board_ranks(ranks);
-                    deal(tables, deck, size - which * first_needs,
-                         which ? second_needs : first_needs, random, cards, ranks);
-                    showdown.play(Board(tables, cards, ranks), which, live);
-                    if (which + 1 == showdown.boards) break;
-                    deck = Deck(dealt | cards);
+                    deal(tables, deck, left, needs, random, cards, ranks);
+                    showdown.play(Board(tables, cards, ranks), part++, live);
+                    const bool ended = part == showdown.boards;
+                    if (ended ? noted : part == (u32)runs) note(showdown, ended, live, amounts, at, team);
+                    if (++recent == 15 || (ended && done + 1 == length)) {
+                        recent = 0;
+                        carry(showdown, categories, team);
+                    }
+                    if (ended) break;
+                    gone = gone | cards;
+                    left -= needs;
+                    deck = Deck(gone);
                 }
             }
-
-            if (done < length && (done - carried + (u32)leg) * showdown.boards <= 15) continue;
-            carried = done;
-            showdown.carry([&](u32 seat, u32 c, Vec counts) {
-                const u32 both = team.sum_span(counts);
-                if (team.rank) return;
-                categories[seat * COUNTED + c] += both & 0xffff;
-                categories[seat * COUNTED + c + 4] += both >> 16;
-            });
         }
+    }
+
+    template <int K>
+    static FN void carry(const Showdown<K>& showdown, u32* categories, const Team& team) {
+        showdown.carry([&](u32 seat, u32 c, Vec counts) {
+            const u32 both = team.sum_span(counts);
+            if (team.rank) return;
+            categories[seat * COUNTED + c] += both & 0xffff;
+            categories[seat * COUNTED + c + 4] += both >> 16;
+        });
     }
 };
 

@@ -28,5 +28,5 @@ constexpr u32 MET_MET = 4u;
 constexpr u32 SERVED = 5u;
 constexpr u32 SUMS = 6u;
 FN constexpr u32 sheet_rows(u32 hilo) { return (2749 + (56 * hilo)); }
-#define FIELDS_OF_PairOutcomes Header<u32> header; u64 seats; u64 sheets; const u64* deals; static constexpr u32 PACKED_BYTES = 48;
+#define FIELDS_OF_PairOutcomes Header<u32> header; u64 seats; u64 players; u64 sheets; const u64* deals; static constexpr u32 PACKED_BYTES = 56;
 #define FIELDS_OF_HandShares Header<double> header; u64 batches; u64 sheets; const u32* outcomes; const double* weights; u64 count; const u64* hands; static constexpr u32 PACKED_BYTES = 72;
