@@ -42,6 +42,11 @@ def equity(
     second_board: Annotated[
         str | None, option("--second-board", "Play two boards. Use '' if undealt.", "CARDS")
     ] = None,
+    folded: Annotated[
+        list[str] | None,
+        option("--folded", "A range that was dealt and folded. Repeatable.", "RANGE"),
+    ] = None,
+    runs: Annotated[int | None, option("--runs", "Deal the cards to come N times.", "N")] = None,
     stakes: Annotated[
         str | None, option("--stakes", "Each seat's chips, such as 10,50,50.", "LIST")
     ] = None,
@@ -72,6 +77,7 @@ def equity(
     by_hand = show.hands or show.plot is not None or show.top is not None
     if by_hand or show.next_card:
         conflicting: dict[str, object] = {"--stakes": stakes, "--second-board": second_board}
+        conflicting["--runs"] = runs
         conflicting |= {"--stderr": stderr, "--next-card": show.next_card} if by_hand else {}
         mode = "--hands" if by_hand else "--next-card"
         refuse(conflicting | {"--categories": show.categories}, f"cannot be used with {mode}")
@@ -84,6 +90,7 @@ def equity(
     texts, syntaxes = [text_of(each) for each in ranges], split_list(syntax) or ["auto"]
     table = views.TableText(get_game(game), ranges, board, second_board, dead)
     request: dict[str, Any] = range_options.read() | {
+        "folded": [text_of(each) for each in folded or ()],
         "game": table.game.name,
         "board": text_of(board),
         "dead": dead,
@@ -106,6 +113,7 @@ def equity(
             warn(cards.warnings)
         else:
             request |= {"target_stderr": stderr, "second_board": second_board}
+            request["runs"] = 1 if runs is None else runs
             result = _with_progress(api, texts, request)
             print_json(result) if as_json else views.print_equity(result, table, show.categories)
             warn(result.warnings)
@@ -143,7 +151,9 @@ def _by_hand(
             if len(texts) == 2 and not table.game.omaha:  # the second curve is cheap here
                 syntax = request["syntax"]
                 swapped = dict(request)
-                swapped["syntax"] = syntax if isinstance(syntax, str) else syntax[::-1]
+                swapped["syntax"] = (
+                    syntax if isinstance(syntax, str) else syntax[1::-1] + syntax[2:]
+                )
                 curves[f"Seat 1: {table.ranges[1]}"] = api.hand_equities(texts[::-1], **swapped)
             save_plot(show.plot, curves, str(table))
     print_json(found) if as_json else views.print_hands(found, table, show.top)

@@ -209,3 +209,14 @@ def test_a_failure_is_one_message(cli, command, status, words):
 @pytest.mark.parametrize("name", ["equity", "range", "eval", "batch", "table", "serve", "doctor"])
 def test_help(cli, name):
     assert f"Usage: gpu-equity {name}" in cli(name, "--help").out
+
+
+def test_folded_ranges_and_runs(cli, engine, place):
+    table = ["equity", "AsKs", "QdQh", "--board", "Js7s2d4c", "--seed", 1, *place]
+    folds = ["--folded", "A5", "--folded", "random"]
+    asked = {"board": "Js7s2d4c", "folded": ["A5", "random"], "seed": 1}
+    expected = engine.equity(["AsKs", "QdQh"], runs=2, **asked)
+    assert cli(*table, *folds, "--runs", 2, "--json").json() == asdict(expected)
+    by_hand = cli(*table, *folds, "--hands", "--json").json()
+    assert by_hand["equity"] == pytest.approx([expected.players[0].equity])
+    assert "--runs cannot be used with --hands" in cli(*table, "--hands", "--runs", 2).err
