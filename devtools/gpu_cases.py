@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity import Engine
+from gpu_equity.abstraction.spaces import Equities, Histograms, NextBuckets
 from gpu_equity.games import GAMES, Game
 from gpu_equity.kernels.launch import written
 from gpu_equity.kernels.specs.convert import Convert, Stored, Wanted
@@ -75,6 +76,17 @@ def _convert(engine: Engine) -> object:
     kinds = Stored.FLOAT_ITEMS, Wanted.AS_FLOATS
     arguments = Convert(*layout, *kinds, source.view(np.uint8), written(target))
     return list(engine.run([arguments.launch()])), target
+
+
+def _nearest(engine: Engine) -> object:
+    """Every distance of the buckets, with numbers of rows and centroids that fill no vector."""
+    rng = np.random.default_rng(0)
+    points = np.sort(rng.random((77, 9), np.float32))
+    turns = np.sort(rng.integers(0, 20, (77, 12), np.uint16))
+    shares, by_turn = rng.random((7, 20), np.float32) ** 4, NextBuckets(points[:20], 12)
+    found = by_turn.nearest(engine, turns, shares)
+    capped = by_turn.nearest(engine, turns, shares, found.distances[::-1].copy())
+    return found, capped, [x(9).nearest(engine, points, points[:7]) for x in (Histograms, Equities)]
 
 
 def _long_list(game: Game, engine: Engine) -> object:
@@ -241,6 +253,7 @@ def _holdem_cases() -> Iterator[tuple[str, Case]]:
     yield "solver form", call("range_equities", weights, rows[:, 2:])
     yield "solver form on turns", call("range_equities", weights[:2], rows[:2, 2:6])
     yield "conversion", _convert
+    yield "nearest centroids", _nearest
     yield "one range on many rivers", call("range_equities", weights[0], rows[:, 2:])
     yield "river values of every hand", call("showdown_values", weights.astype(np.float32), _RIVER)
     yield "matrix", call("equity_matrix", _RIVER)

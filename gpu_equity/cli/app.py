@@ -18,6 +18,7 @@ _COMMANDS = {
     "eval": ("evaluate", "evaluate"),
     "batch": ("jobs", "batch"),
     "table": ("jobs", "table"),
+    "buckets": ("buckets", "buckets"),
     "serve": ("serve", "serve"),
     "doctor": ("doctor", "doctor"),
 }

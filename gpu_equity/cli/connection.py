@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Api: TypeAlias = "Engine | Client"
 
+_JOB_RETRIES = 10  # about half a minute: a long job should outlast a server's restart
+
 Scheduler = Annotated[
     str | None, option("--scheduler", "Run on this Dask cluster.", "ADDRESS", "Engine")
 ]
@@ -100,6 +102,10 @@ class Connection(EngineOptions, ServerOptions):
         if self.server is not None:
             refuse(self._flags(EngineOptions), "cannot be used with --server")
         return self.client(retries) or self.engine()
+
+    def for_job(self, scheduler: str | None) -> AbstractContextManager[Api | Cluster]:
+        """Where a resumable job runs."""
+        return self.open(retries=_JOB_RETRIES) if scheduler is None else self.cluster(scheduler)
 
     def cluster(self, scheduler: str) -> Cluster:
         """A Dask cluster, whose workers take ``--backend`` and ``--threads``."""

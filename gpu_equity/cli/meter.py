@@ -5,9 +5,12 @@ from __future__ import annotations
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
-from gpu_equity.cli.output import console
+from gpu_equity.cli.output import console, print_notice
+from gpu_equity_client.errors import EquityError, InvalidInputError
 
 _DELAY_SECONDS = 0.4
 _FRAME_SECONDS = 0.1
@@ -37,6 +40,18 @@ class Meter:
     def __exit__(self, *exception: object) -> None:
         self._finished.set()
         self._thread.join()
+
+    @contextmanager
+    def resumable(self) -> Iterator[None]:
+        """Show a job's progress. If it stops after it has begun, say that it can be resumed."""
+        try:
+            with self:
+                yield
+        except (KeyboardInterrupt, EquityError) as error:
+            if self.note and not isinstance(error, InvalidInputError):
+                message = "finished parts are kept, and the same command resumes"
+                print_notice("note", message, "cyan")
+            raise
 
     def update(self, fraction: float, note: str = "", *, skipped: bool = False) -> None:
         """Record the fraction done. ``skipped`` work is left out of the estimate of time left."""

@@ -8,6 +8,7 @@ again represents the class.
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from math import comb
 from typing import NamedTuple
@@ -15,9 +16,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cards import Masks, subsets
-from gpu_equity.engine.deal.suits import EXCHANGES, Exchange, collapse
+from gpu_equity.cards import Masks, masks_of, subsets
+from gpu_equity.engine.deal.suits import EXCHANGES, Exchange, collapse, symmetries
+from gpu_equity.engine.deal.table import Combos
+from gpu_equity.engine.engine import Engine
 from gpu_equity.games import Game
+from gpu_equity_client.errors import InvalidInputError
 
 _CLUBS = 0x1_1111_1111_1111
 
@@ -68,6 +72,19 @@ class Classes:
 def classes_of(game: Game, board_size: int) -> Classes:
     """``Classes``, cached so that a job's parts share it."""
     return Classes(game, board_size)
+
+
+def require_suit_blind(engine: Engine, game: Game, clusters: Iterable[object]) -> None:
+    """Refuse clusters for ``ochs`` under which the members of a class would differ."""
+    for number, cluster in enumerate(clusters):
+        if not isinstance(cluster, str):
+            raise InvalidInputError(f"cluster {number} must be the text of a range")
+        found = engine.expand(cluster, game=game.name)
+        if len(symmetries([], [Combos(masks_of(found.cards), found.weights)])) < len(EXCHANGES):
+            raise InvalidInputError(
+                f"cluster {number} favours some suits, so hands that differ only in suits "
+                "would not have the same features"
+            )
 
 
 def _shape(board: int) -> _Shape:

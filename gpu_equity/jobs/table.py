@@ -11,14 +11,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gpu_equity.cards import Cards, cards_of, masks_of
-from gpu_equity.engine.deal.suits import EXCHANGES, symmetries
-from gpu_equity.engine.deal.table import Combos
+from gpu_equity.cards import Cards, cards_of
 from gpu_equity.engine.engine import Engine
 from gpu_equity.engine.rows.sampled_features import DEFAULT_RUNOUTS
 from gpu_equity.games import Game, get_game
 from gpu_equity.jobs.card_texts import spell
-from gpu_equity.jobs.classes import classes_of
+from gpu_equity.jobs.classes import classes_of, require_suit_blind
 from gpu_equity.jobs.manifest import recorded
 from gpu_equity.jobs.parts import Api, Computed, part_rows_for, steps
 from gpu_equity.jobs.runner import Executor, Job, JobProgress, Summary, run_job
@@ -102,15 +100,7 @@ def _checked(
         empty = engine.features(
             nothing, game=game.name, bins=bins, names=names, clusters=clusters, trials=trials
         )
-        for number, cluster in enumerate(clusters or ()):
-            if not isinstance(cluster, str):
-                raise InvalidInputError(f"cluster {number} must be the text of a range")
-            found = engine.expand(cluster, game=game.name)
-            if len(symmetries([], [Combos(masks_of(found.cards), found.weights)])) < len(EXCHANGES):
-                raise InvalidInputError(
-                    f"cluster {number} favours some suits, so hands that differ only in suits "
-                    "would not have the same features"
-                )
+        require_suit_blind(engine, game, clusters or ())
     runouts = DEFAULT_RUNOUTS if trials is None else as_integer(trials, "trials", 1)
     return {
         "names": [name for name in FEATURES if getattr(empty, name) is not None],
