@@ -1,4 +1,4 @@
-"""The limits on what one request may demand of an engine."""
+"""The limits on what requests may demand of an engine."""
 
 from __future__ import annotations
 
@@ -20,8 +20,7 @@ class Limits:
     max_rows: int = 100_000_000
     """Rows in one call."""
     host_memory: int = 4 << 30
-    """Bytes for the arrays of one call. The cache of ranges gets a further quarter of this, and
-    the cache of solvers' boards an eighth."""
+    """Bytes for all calls and caches together. A call that does not fit yet waits."""
     device_memory: int = 8 << 30
     """Bytes that the engine may hold on each GPU."""
 

@@ -14,6 +14,7 @@ from gpu_equity.backends.fair_queue import FairQueue, Task
 from gpu_equity.control import checkpoint
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.limits import Limits
+from gpu_equity.memory import make_room
 from gpu_equity_client.errors import DeviceLostError, LimitError
 
 
@@ -109,6 +110,9 @@ class Scheduler:
                 for piece in pieces or [launch]:
                     while flight.scratch + scratch > self._limits.host_memory:
                         yield from flight.collect()
+                    if scratch:
+                        running = min(flight.scratch + scratch, scratch * len(backend.devices))
+                        make_room(running, may_refuse=False)
                     flight.submit(queue, piece, scratch, last=not pieces or piece is pieces[-1])
                     while len(flight) >= queue.window:
                         yield from flight.collect()

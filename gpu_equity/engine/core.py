@@ -12,6 +12,7 @@ from gpu_equity.cache import ByteCache
 from gpu_equity.engine.totals import Floats, add_in_order
 from gpu_equity.kernels.launch import MOST_OUTPUT, Launch, Output
 from gpu_equity.limits import Limits
+from gpu_equity.memory import reserve
 from gpu_equity.ranges import Expander
 from gpu_equity_client.results import EquityWarning
 
@@ -50,7 +51,7 @@ class Core:
         """Refuse too many rows, or rows whose arrays would take too much memory."""
         self.limits.require("max_rows", rows, "rows")
         if output != "device":  # where each result is checked as it is allocated
-            self.limits.require("host_memory", rows * row_bytes, "bytes")
+            reserve(self.limits, rows * row_bytes)
 
     def require_exact(self, cost: float, showdowns: float) -> None:
         """Refuse an exact job whose cost, in nanoseconds, passes the limit."""

@@ -16,6 +16,7 @@ from gpu_equity.engine.core import Core
 from gpu_equity.engine.rows.per_hand import filter_equities
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.limits import Limits
+from gpu_equity.memory import MemoryBudget
 from gpu_equity.ranges import Expander
 from gpu_equity_client.api import Api
 from gpu_equity_client.errors import DeviceLostError, InvalidInputError
@@ -83,6 +84,9 @@ class Engine(Api):
             self.limits.host_memory // 4, lambda *asked: filter_equities(core, *asked)
         )
         core = self._core = Core(scheduler, self.limits, self.expander, warnings)
+        self.memory = MemoryBudget(self.limits)
+        """Shares ``host_memory`` among the calls. Not part of the stable interface."""
+        self.memory.caches += [self.expander.cache, core.boards]
         self._close = weakref.finalize(self, scheduler.close)
 
     def close(self) -> None:
@@ -111,10 +115,10 @@ class Engine(Api):
         answer: Callable[[Core, Request[Result]], Result] = _implementation(kind.call)
         core = self._core
         if "output" not in arguments:
-            return answer(core, kind(arguments))
+            return self.memory.run(answer, core, kind(arguments))
         to_device = isinstance(output := arguments["output"], str) and output == "device"
         return core.scheduler.backend.with_device_arrays(
-            lambda: answer(core, kind(arguments)), core.scheduler, to_device
+            lambda: self.memory.run(answer, core, kind(arguments)), core.scheduler, to_device
         )
 
     def stats(self) -> EngineStats:

@@ -17,6 +17,7 @@ from gpu_equity.evaluator.tables import build_tables, multisets
 from gpu_equity.games import Game
 from gpu_equity.kernels.launch import LANES
 from gpu_equity.kernels.specs.batch import LISTED_CARDS
+from gpu_equity.memory import make_room
 from gpu_equity_client.blocks import checkpoint, chunks, joined, mapped, running_sums
 
 _T = TypeVar("_T", bound=np.generic)
@@ -151,6 +152,7 @@ def alias_table(weights: NDArray[np.float64]) -> NDArray[np.uint64]:
     sums say who gives to whom, with no loop.
     """
     count, bucket = len(weights), 1 << 32
+    make_room(40 * count)
     scale = count * bucket / running_sums(weights)[-1]
     mass = mapped(lambda some: np.rint(some * scale).astype(np.int64), weights)
     mass[mass.argmax()] += count * bucket - mass.sum()

@@ -6,14 +6,12 @@ import weakref
 from collections.abc import Sequence
 from math import comb
 
-import numpy as np
-
 from gpu_equity.cards import Masks, cards_in, subsets
+from gpu_equity.memory import Footprint, make_room
 from gpu_equity.ranges.tree import Weights
 from gpu_equity_client.results import ClauseShare, EquityWarning
 
 _MAX_KEPT_MASKS = 1326
-_OVERHEAD_BYTES = 600
 
 
 class Range:
@@ -30,6 +28,7 @@ class Range:
         syntax: The dialect that read the range, or ``"arrays"``.
         reading: How the text was read, in words.
         clauses: What passed each street clause.
+        footprint: Counts its arrays, and those that are attached to it.
     """
 
     __slots__ = (
@@ -40,6 +39,7 @@ class Range:
         "clauses",
         "count",
         "everything",
+        "footprint",
         "reading",
         "size",
         "syntax",
@@ -70,6 +70,7 @@ class Range:
         self.clauses = tuple(clauses)
         self._deck = deck
         self._masks = None if self.everything and possible > _MAX_KEPT_MASKS else masks
+        self.footprint = Footprint(self._masks, weights)
         self._weak_masks: weakref.ref[Masks] | None = None
         for array in (masks, weights):
             if array is not None:
@@ -82,9 +83,11 @@ class Range:
             return self._masks
         masks = self._weak_masks() if self._weak_masks else None
         if masks is None:
+            make_room(10 * self.count)
             masks = subsets(cards_in(self._deck), self.size)
             masks.setflags(write=False)
-            # Held weakly: all of PLO6 is 163 MB, is quick to rebuild, and is not in ``nbytes``.
+            self.footprint.add(masks)
+            # Held weakly: all of PLO6 is 163 MB, and is quick to rebuild.
             if self.count <= _MAX_KEPT_MASKS:
                 self._masks = masks
             else:
@@ -95,13 +98,6 @@ class Range:
         """The same combos, with another reading and other warnings."""
         combos = self.size, self._deck, self._masks, self.weights
         return Range(*combos, self.syntax, warnings, reading, self.clauses)
-
-    @property
-    def nbytes(self) -> int:
-        """The memory that this range keeps alive."""
-        masks = min(self.count, _MAX_KEPT_MASKS) if self.everything else self.count
-        weights = 0 if self.weights is None else self.weights.nbytes
-        return _OVERHEAD_BYTES + np.dtype(np.uint64).itemsize * masks + weights
 
     def __repr__(self) -> str:
         return f"<Range of {self.count:,} combos of {self.size} cards, read as {self.syntax}>"

@@ -6,6 +6,7 @@ import functools
 import logging
 import time
 from collections.abc import Callable, Generator, Iterator
+from contextlib import nullcontext
 from typing import Any, NoReturn
 
 import grpc
@@ -14,6 +15,7 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from gpu_equity.control import Control
+from gpu_equity.memory import SMALL, MemoryBudget
 from gpu_equity.server.admission import LONG_SECONDS, Gate, Ticket
 from gpu_equity.server.logs import log, logger
 from gpu_equity.server.metrics import Metrics
@@ -29,6 +31,7 @@ from gpu_equity_client.errors import (
 from gpu_equity_client.wire.rpcs import CONTRACT
 from gpu_equity_client.wire.status import DETAILS_KEY, status_code, write_status
 
+_COPIES = 3  # of a request: its bytes, its message and its arrays
 _EARLY_SECONDS = 0.05
 """A cancellation this close to the deadline counts as the deadline, which the caller saw first."""
 
@@ -41,7 +44,10 @@ class Handlers:
     bounds the memory and the threads that callers can hold.
     """
 
-    def __init__(self, service: Service, gate: Gate, metrics: Metrics) -> None:
+    def __init__(
+        self, service: Service, gate: Gate, metrics: Metrics, memory: MemoryBudget
+    ) -> None:
+        self._memory = memory
         self._service = service
         self._gate = gate
         self._metrics = metrics
@@ -86,15 +92,16 @@ class Handlers:
         requests: Iterator[bytes],
         context: grpc.ServicerContext,
     ) -> bytes:
-        ticket, error = _ticket(context), None
+        ticket, error, counted = _ticket(context), None, self._counted(requests)
         try:
             self._gate.admit(ticket)
             with ticket.control:
-                return start(requests).SerializeToString()
+                return start(counted).SerializeToString()
         except Exception as failure:
             error = _explain(failure, ticket, context)
             _abort(context, error)
         finally:
+            counted.close()
             self._end(name, ticket, context, error)
 
     def _stream(
@@ -105,9 +112,10 @@ class Handlers:
         context: grpc.ServicerContext,
     ) -> Iterator[bytes]:
         ticket, error, responses = _ticket(context), None, None
+        counted = self._counted(requests)
         try:
             self._gate.admit(ticket)
-            responses = start(requests)
+            responses = start(counted)
             while True:
                 with ticket.control:  # not held across a yield, since gRPC may never resume us
                     ticket.control.check()
@@ -125,7 +133,14 @@ class Handlers:
             ticket.control.cancel()
             if responses is not None:
                 responses.close()
+            counted.close()
             self._end(name, ticket, context, error)
+
+    def _counted(self, requests: Iterator[bytes]) -> Generator[bytes, None, None]:
+        """A large request counts against the memory budget until the next is read."""
+        for data in requests:
+            with self._memory.request(_COPIES * len(data)) if len(data) > SMALL else nullcontext():
+                yield data
 
     def _end(
         self, name: str, ticket: Ticket, context: grpc.ServicerContext, error: EquityError | None

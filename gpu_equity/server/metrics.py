@@ -94,6 +94,8 @@ class _EngineCollector(Collector):
             ("calls_active", "Calls admitted and not yet ended.", len(self._gate)),
             ("queued_launches", "Launches waiting for a device.", stats.queued),
             ("cache_bytes", "Size of the cache of expanded ranges.", stats.cache_bytes),
+            ("host_memory_bytes", "The part of host_memory in use.", self._engine.memory.used),
+            ("calls_waiting_for_memory", "Calls waiting for memory.", self._engine.memory.waiting),
             ("device_lost", "1 once a GPU's context is poisoned.", self._engine.lost is not None),
         ):
             yield GaugeMetricFamily(f"gpu_equity_{name}", about, value)

@@ -83,7 +83,7 @@ class Server:
         engine.warm()  # before any port opens, so that the server is never ready but slow
 
         metrics = Metrics(engine, self._gate)
-        handlers = Handlers(Service(engine, settings.limits), self._gate, metrics)
+        handlers = Handlers(Service(engine, settings.limits), self._gate, metrics, engine.memory)
         with ExitStack() as opened:
             self.metrics_address = metrics.listen(settings.metrics_listen)
             opened.callback(metrics.close)

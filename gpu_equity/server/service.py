@@ -8,12 +8,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gpu_equity.limits import Limits
+from gpu_equity.memory import keeping
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.results import Progress
 from gpu_equity_client.v1 import rows_pb2
@@ -50,7 +52,10 @@ class Service:
         return rpc.write_response(self._result(rpc, request))
 
     def _pieces(self, rpc: Rpc, request: Any) -> Iterator[Any]:
-        yield from rpc.write_pieces(self._result(rpc, request))
+        with ExitStack() as reserved:
+            with keeping(reserved):
+                result = self._result(rpc, request)
+            yield from rpc.write_pieces(result)
 
     def _with_progress(self, rpc: Rpc, message: Any) -> Iterator[Any]:
         update = message_types(f"Stream{rpc.name}")[1]

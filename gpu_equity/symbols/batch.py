@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpu_equity.kernels.specs.symbols import Task
+from gpu_equity.memory import reserve
 from gpu_equity.symbols import runner
 from gpu_equity.symbols.arguments import check_rows, padded, read_context, read_expression
 from gpu_equity.symbols.launches import tally_cost
@@ -49,7 +50,7 @@ def _evaluate(
     holes, boards = request.situations(HOLDEM.name, HOLDEM.hole)
     count = len(holes)
     limits.require("max_rows", count, "rows")
-    limits.require("host_memory", 8 * count * len(wanted), "bytes")
+    reserve(limits, 8 * count * len(wanted))
     context = read_context(request.opponents, request.formulas, request.variables, request.trials)
     vocabulary, first = context.vocabulary, request.first_row
     tallies = Tallies(resources, vocabulary.trials, request.seed, vocabulary.require_trials, first)

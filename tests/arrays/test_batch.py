@@ -174,6 +174,27 @@ def test_limits_count_all_the_rows(limit, method):
     assert info.value.limit == limit
 
 
+@pytest.mark.parametrize("method", ["auto", "sample"])
+@pytest.mark.parametrize("form", ["cards", "strings"])
+def test_the_default_trials_count_against_max_trials(method, form):
+    hands = [[f"{n}%", "random", "AA"] for n in range(10, 30)]
+    hands = np.full((20, 3, 2), 255) if form == "cards" else hands
+    with Engine("cpu", limits=Limits(max_trials=199_999)) as engine:
+        with pytest.raises(LimitError, match="200,000 trials"):
+            engine.equity_batch(hands, method=method)
+        assert engine.stats().trials == 0
+        assert not engine.equity_batch(hands[:19], method=method).errors
+        assert engine.equity_batch(*rows("holdem", 50, 2, 5)).exact.all()
+
+
+def test_rows_of_distinct_strings_count_against_max_exact_work():
+    hands = [[f"{30 + n / 10}%", "50%"] for n in range(400)]
+    with Engine("cpu", limits=Limits(max_exact_work=0.5)) as engine:
+        assert not engine.equity_batch(hands[:2], "Ks7h2d", method="exact").errors
+        with pytest.raises(LimitError, match="max_exact_work"):
+            engine.equity_batch(hands, "Ks7h2d", method="exact")
+
+
 def test_a_million_rows_take_little_more_memory_than_their_answer(engine):
     hands, boards = (np.tile(x, (1000,) + (1,) * (x.ndim - 1)) for x in rows("holdem", 1000, 2, 5))
     tracemalloc.start()

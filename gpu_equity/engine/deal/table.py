@@ -6,12 +6,12 @@ import weakref
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import comb, prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cache import lazy
+from gpu_equity.cache import lazy, shared_lazy
 from gpu_equity.cards import Masks, cards_in, subsets
 from gpu_equity.games import Game
 from gpu_equity.kernels.layout import (
@@ -22,7 +22,9 @@ from gpu_equity.kernels.layout import (
     suit_major_masks,
 )
 from gpu_equity.kernels.specs import table as spec
+from gpu_equity.memory import SMALL, Footprint, make_room
 from gpu_equity.ranges import Range
+from gpu_equity_client.blocks import mapped, running_sums, selected
 from gpu_equity_client.cards import format_cards
 from gpu_equity_client.errors import ImpossibleDealError, about_folded
 
@@ -38,11 +40,20 @@ def no_deal() -> ImpossibleDealError:
 class Combos:
     """Ascending masks with their weights, and the forms of them that the kernels read."""
 
-    def __init__(self, masks: Masks, weights: Weights | None = None) -> None:
+    def __init__(
+        self, masks: Masks, weights: Weights | None = None, footprint: Footprint | None = None
+    ) -> None:
+        """``footprint`` is that of the cached range that keeps these combos alive."""
+        self._footprint = footprint or (Footprint(masks, weights) if masks.nbytes > SMALL else None)
         self.masks = masks
         self.weights = weights
         self.count = len(masks)
         self._narrowed: tuple[int, Combos | None] = (0, None)
+
+    def keep(self, *arrays: NDArray[Any] | None) -> None:
+        """Count arrays that will live as long as these combos."""
+        if self._footprint:
+            self._footprint.add(*arrays)
 
     @property
     def size(self) -> int:
@@ -57,7 +68,10 @@ class Combos:
     @lazy
     def total(self) -> float:
         """The sum of the weights."""
-        return self.count if self.weights is None else float(np.cumsum(self.weights)[-1])
+        if self.weights is None:
+            return self.count
+        make_room(self.weights.nbytes)
+        return float(running_sums(self.weights)[-1])
 
     @lazy
     def card_shares(self) -> Weights:
@@ -68,10 +82,12 @@ class Combos:
         shares: Weights = np.add.reduce(held * weights[:, None]) / np.cumsum(weights)[-1]
         return shares
 
-    @lazy
+    @shared_lazy
     def for_kernels(self) -> Masks:
         """The masks, suit-major."""
-        return resident(suit_major_masks(self.masks))
+        make_room(self.masks.nbytes)
+        self.keep(masks := resident(suit_major_masks(self.masks)))
+        return masks
 
     @lazy
     def for_enumerating(self) -> spec.Range:
@@ -79,10 +95,11 @@ class Combos:
         weights = None if self.weights is None else resident(self.weights)
         return spec.Range(self.for_kernels, None, weights, self.count, 2**32 % self.count)
 
-    @lazy
+    @shared_lazy
     def for_sampling(self) -> spec.Range:
         """The range as a kernel's argument, with an alias table."""
         aliases = None if self.weights is None else resident(alias_table(self.weights))
+        self.keep(aliases)
         return self.for_enumerating._replace(aliases=aliases)
 
     def equals(self, other: Combos) -> bool:
@@ -97,9 +114,13 @@ class Combos:
         """The combos that hold none of these cards. The last answer is cached."""
         asked, narrowed = self._narrowed
         if cards != asked:
-            keep = self.masks & np.uint64(cards) == 0
-            weights = None if self.weights is None else self.weights[keep]
-            narrowed = None if keep.all() else Combos(self.masks[keep], weights)
+            make_room(self.count * (9 if self.weights is None else 17))
+            keep = mapped(lambda some: some & np.uint64(cards) == 0, self.masks)
+            narrowed = None
+            if not keep.all():
+                weights = None if self.weights is None else selected(self.weights, keep)
+                narrowed = Combos(selected(self.masks, keep), weights, self._footprint)
+                self.keep(narrowed.masks, weights)
             self._narrowed = cards, narrowed
         return narrowed or self
 
@@ -124,7 +145,7 @@ def slot_of(source: Range, size: int) -> Slot:
         elif source.count == 1:
             slot = Slot(int(source.masks[0]), None, 0)
         else:
-            slot = Slot(0, Combos(source.masks, source.weights), 0)
+            slot = Slot(0, Combos(source.masks, source.weights, source.footprint), 0)
         _slots[source] = slot
     needs = size if source.everything else size - source.size
     return slot._replace(needs=needs) if needs else slot

@@ -20,6 +20,7 @@ from gpu_equity.engine.exact.shared_ranks import SharedRanks
 from gpu_equity.engine.exact.sweep import can_sweep, sweep_cost, sweep_totals
 from gpu_equity.engine.totals import Floats, Outcome, pots_won
 from gpu_equity.kernels.specs.table import totals_width
+from gpu_equity.memory import reserve
 
 _BYTES_A_LISTED_COMBO = 80  # its masks, weight and same_combos entry, and a team's scratch memory
 _BYTES_PER_SORTED_COMBO = 300  # at the peak of planning ``SharedRanks``
@@ -117,7 +118,7 @@ def _run(
     core.require_exact(plan.cost * len(layers), float(enumeration.deals) * enumeration.runouts)
     if enumeration.deals > 1e6:
         combos = sum(table.choices(index) for index in range(len(table.slots)))
-        core.limits.require("host_memory", combos * _BYTES_A_LISTED_COMBO, "bytes")
+        reserve(core.limits, combos * _BYTES_A_LISTED_COMBO)
 
     totals: list[Floats] | None
     if plan.algorithm == "table":

@@ -28,6 +28,7 @@ from gpu_equity.kernels.layout import resident, suit_major_masks
 from gpu_equity.kernels.specs import multiway as spec
 from gpu_equity.kernels.specs.platform import DOUBLE_LANES, round_up
 from gpu_equity.kernels.specs.table import FIELDS, FIRST_CATEGORY, SHARE, TIES, WINS
+from gpu_equity.memory import reserve
 
 _LAUNCH_COST = 3e5  # of preparing one launch
 _UNIT_COST = 1e5
@@ -111,7 +112,7 @@ class MultiwaySweep:
         ``None`` if the weights need so many bands that an algorithm of ``other_cost`` is quicker.
         """
         table = self._table
-        core.limits.require("host_memory", self._runouts * _BYTES_PER_RUNOUT, "bytes")
+        reserve(core.limits, self._runouts * _BYTES_PER_RUNOUT)
         boards = self._boards()
         rows = []
         for layer, eligible in enumerate(layers):

@@ -24,6 +24,7 @@ from gpu_equity.kernels.specs import U32, U64
 from gpu_equity.kernels.specs import omaha_sweep as spec
 from gpu_equity.kernels.specs.omaha_sweep import Lows
 from gpu_equity.kernels.specs.platform import DIGIT_BITS, DIGITS, round_up
+from gpu_equity.memory import reserve
 
 # A combo is sorted once for each prefix that it holds, so a core takes the largest pieces that
 # do not hold up other callers. A GPU's warp is far slower than a core, and it has thousands.
@@ -180,7 +181,7 @@ class OmahaSweep:
     def _launch(self, arguments: spec.Arguments, pieces: list[Piece]) -> Launch:
         cost, sums = fmean(piece.cost for piece in pieces), max(piece.sums for piece in pieces)
         launch = arguments.launch(self.game, cost, sums)
-        self.core.limits.require("host_memory", launch.scratch, "bytes")
+        reserve(self.core.limits, launch.scratch)
         return launch
 
     def _outputs(self, launches: Iterable[Launch]) -> Iterator[tuple[Launch, Output]]:

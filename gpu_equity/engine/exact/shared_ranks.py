@@ -29,6 +29,7 @@ from gpu_equity.engine.totals import Floats, add_in_order
 from gpu_equity.kernels.launch import Launch
 from gpu_equity.kernels.specs.rank_classes import WITHOUT_FLUSHES, RankClasses
 from gpu_equity.kernels.specs.table import FIELDS
+from gpu_equity.memory import reserve
 
 MOST_COMBOS = 300_000
 """The most combos in one range. Sorting more would delay a cancellation."""
@@ -100,7 +101,7 @@ class SharedRanks:
         self, core: Core, layers: Sequence[int | None], report: Report | None
     ) -> list[Floats]:
         """A row of totals for each set of eligible seats."""
-        core.limits.require("host_memory", min(_BLOCK, self._deals) * _BYTES_PER_DEAL, "bytes")
+        reserve(core.limits, min(_BLOCK, self._deals) * _BYTES_PER_DEAL)
         return [
             self._row(core, eligible, report, layer, len(layers))
             for layer, eligible in enumerate(layers)

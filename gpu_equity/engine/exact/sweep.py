@@ -36,6 +36,7 @@ from gpu_equity.kernels.specs.sweep import (
     SweepHands,
     SweepRanges,
 )
+from gpu_equity.memory import reserve
 
 _SYMMETRY_PAYS = 2e6  # the least cost at which looking for symmetry saves time
 _TRUSTED_WEIGHT = 1e9  # the least mean integer weight that leaves rounding negligible
@@ -168,7 +169,7 @@ def _row_of_totals(sums: Floats) -> Floats:
 def _require_memory(core: Core, game: Game, combos: int, hands: int = 0) -> None:
     if game.omaha:  # two-card ranges are too short to matter
         needed = combos * BYTES_PER_COMBO + hands * _BYTES_PER_HAND
-        core.limits.require("host_memory", needed, "bytes")
+        reserve(core.limits, needed)
 
 
 @dataclass

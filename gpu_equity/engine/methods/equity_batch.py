@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -74,12 +74,14 @@ class _Batch:
         rows = replace(source.rows, opponents=ranges.against)
         figures = BatchFigures.of(rows, result_zeros)
         self._errors = source.errors
-        if source.errors or source.texts or source.board_texts or ranges.against_reads_board:
-            rows = rows.on_host(weights=False)  # which come one group at a time
-            for group in self._groups(source, ranges, rows):
-                self._solve_group(source, ranges, rows, group, figures)
-        else:
-            self._errors = self._solver.solve(rows, figures, list(range(rows.seats)))
+        grouped = source.errors or source.texts or source.board_texts or ranges.against_reads_board
+        rows = rows.on_host(weights=False) if grouped else rows  # weights come a group at a time
+        counted = self._solver.could_exceed_limits(len(rows), bool(grouped))
+        for step in [self._solver.count] * counted + [self._solver.solve]:
+            if not grouped:
+                self._errors = step(rows, figures, list(range(rows.seats)), None)
+            for group in self._groups(source, ranges, rows) if grouped else ():
+                self._solve_group(source, ranges, rows, group, figures, step)
         by_row = sorted(ranges.warnings.items(), key=lambda item: item[1] or 0)[:_MOST_WARNINGS]
         noted = [replace(warning, row=row) for warning, row in by_row]
         warnings = [*self._core.warnings, *noted, *self._solver.warnings][:_MOST_WARNINGS]
@@ -111,6 +113,7 @@ class _Batch:
         rows: BatchRows,
         group: Indices,
         figures: BatchFigures,
+        step: Callable[[BatchRows, BatchFigures, list[int], Slot | None], Errors],
     ) -> None:
         first, cells = rows[int(group[0]) : int(group[0]) + 1], source.cells(group[0])
         board, dead = (tuple(x[x != UNKNOWN].tolist()) for x in (first.boards, first.dead))
@@ -139,7 +142,7 @@ class _Batch:
         order = [seat for seat in range(card_seats) if seat not in seats] + sorted(seats)
         some = some.rearranged(order, [seats[seat] for seat in sorted(seats)])
         solved = BatchFigures.of(some)
-        errors = self._solver.solve(some, solved, order, boards)
+        errors = step(some, solved, order, boards)
         self._errors.update((int(group[row]), error) for row, error in errors.items())
         figures.put(group, solved, np.argsort(order))
 

@@ -9,6 +9,7 @@ from gpu_equity.engine.core import Core
 from gpu_equity.engine.deal.seating import expand_range, read_board
 from gpu_equity.engine.methods.shared import range_options
 from gpu_equity.games import get_game
+from gpu_equity.memory import reserve
 from gpu_equity_client.blocks import CHUNK, copied
 from gpu_equity_client.requests.tables import ExpandRequest
 from gpu_equity_client.results import Expansion
@@ -23,7 +24,7 @@ def expand(core: Core, request: ExpandRequest) -> Expansion:
     found = expand_range(
         core, request.text, game, request.syntax, board, dead, options, request.size
     )
-    core.limits.require("host_memory", found.count * (16 + found.size), "bytes")
+    reserve(core.limits, found.count * (16 + found.size))
     if (weights := found.weights) is None:  # a large range is filled in blocks, by ``copied``
         weights = np.ones(found.count) if found.count <= CHUNK else np.broadcast_to(1, found.count)
     cards = cards_of(found.masks, found.size)

@@ -19,6 +19,7 @@ from gpu_equity.kernels.launch import LANES, Launch, written
 from gpu_equity.kernels.specs import chain as chains
 from gpu_equity.kernels.specs.chain import REPORT_WORDS
 from gpu_equity.kernels.specs.query import Counted, Nesting, Query
+from gpu_equity.memory import reserve
 from gpu_equity.query.columns import Estimates
 from gpu_equity.query.statement import DEALT, PASSED, Compiled
 from gpu_equity_client.errors import QueryError
@@ -127,7 +128,7 @@ class Listing(QueryRun):
         core, table, program = self._core, self._table, self._query.program
         core.require_exact(self.cost, min(self.deals, 10**100))
         slots = [at for at, slot in enumerate(table.slots) if slot.combos or slot.needs]
-        core.limits.require("host_memory", 24 * sum(map(table.holdings, slots)), "bytes")
+        reserve(core.limits, 24 * sum(map(table.holdings, slots)))
         ranges = [NO_RANGE] * len(table.slots)
         for slot in slots:
             ranges[slot] = table.listed(slot).for_enumerating

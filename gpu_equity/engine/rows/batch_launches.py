@@ -61,6 +61,10 @@ class BatchLaunches:
                 statuses[waiting[some]] = solved
         return statuses
 
+    def sampled_rows(self, rows: BatchRows) -> int:
+        """How many of these rows ``solve`` would sample."""
+        return int(self._survey(rows)[:, Surveyed.SAMPLED_ROWS].sum())
+
     def _in_pieces(self, repeated: BatchRows) -> tuple[Statuses, BatchFigures]:
         """Pieces are independent samples of a row, so its figures are their means."""
         pieces, found = self._pieces, BatchFigures.of(repeated)

@@ -33,7 +33,31 @@ class BatchSolver:
     def __init__(self, core: Core, game: Game, method: str, trials: int | None, seed: int) -> None:
         self._core, self._game, self._method, self._seed = core, game, method, seed
         self._trials = trials or DEFAULT_TRIALS
+        self._sampled, self._exact_work = 0, np.zeros(2)
         self.warnings: dict[EquityWarning, None] = {}
+
+    def could_exceed_limits(self, rows: int, grouped: bool) -> bool:
+        """Whether so many rows need ``count`` first. ``solve`` checks one group's exact work."""
+        if self._method == "exact":
+            return grouped
+        return rows * self._trials > self._core.limits.max_trials
+
+    def count(
+        self, rows: BatchRows, figures: BatchFigures, seats: list[int], board: Slot | None = None
+    ) -> Errors:
+        """Like ``solve``, but only add up the work, and refuse the call once it is too much."""
+        core, game, trials, seed = self._core, self._game, self._trials, self._seed
+        if self._method != "exact":
+            budget = budget_for(core, self._method, Allowance.BATCH_ROW)
+            launches = BatchLaunches(core, game, rows, budget, trials, seed)
+            self._sampled += len(rows) if board else launches.sampled_rows(rows)
+            core.limits.require("max_trials", self._sampled * trials, "trials")
+            return {}
+        checked = BatchLaunches(core, game, rows, NEVER_SOLVED, trials, seed).solve(rows, figures)
+        tables = BatchTables(core, game, self._method, trials, seed, rows, figures, board)
+        self._exact_work += tables.exact_work(self._read(checked, seats)[1])
+        core.require_exact(*self._exact_work)
+        return {}
 
     def solve(
         self, rows: BatchRows, figures: BatchFigures, seats: list[int], board: Slot | None = None

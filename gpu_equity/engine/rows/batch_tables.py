@@ -53,7 +53,7 @@ class BatchTables:
     def solve(self, which: Indices) -> Iterator[tuple[int, Answer]]:
         """Fill in the figures of these rows. On a GPU, concurrent calls share launches."""
         if self.method == "exact" and len(which) > 1:
-            self._require_exact(int(which[0]), len(which))
+            self.core.require_exact(*self.exact_work(which))
         if not self.core.scheduler.backend.shares_launches or len(which) < 2:
             yield from ((row, self._answer(row)) for row in map(int, which))
             return
@@ -117,12 +117,26 @@ class BatchTables:
             into[np.ix_(rows[found], seats)] = values[found]
         return found
 
-    def _require_exact(self, row: int, count: int) -> None:
-        """Fail the call if so many rows like this exceed the limit, unless one does by itself."""
-        plan = plan_exact(self._table(self.rows[row : row + 1].on_host())[0], self.core.reference)
-        if plan.cost <= 1e9 * self.core.limits.max_exact_work:
-            showdowns = float(plan.enumeration.deals) * plan.enumeration.runouts
-            self.core.require_exact(plan.cost * count, showdowns * count)
+    def exact_work(self, which: Indices) -> tuple[float, float]:
+        """The cost and the showdowns of these rows, judged by one row of each shape.
+
+        A row that cannot be dealt, or that alone exceeds the limit, will get its own error.
+        """
+        cost = showdowns = 0.0
+        for block in chunks(len(which)):
+            some = self.rows[which[block]].on_host()
+            present = True if some.present is None else some.present
+            seats = np.broadcast_to(present, (len(some), some.seats))
+            keys = np.hstack([np.bitwise_count(_known_cards(some)), seats])
+            for group in alike_rows(np.arange(len(some)), list(keys.T)):
+                with suppress(InvalidInputError):
+                    table = self._table(some[int(group[0]) : int(group[0]) + 1])[0]
+                    plan = plan_exact(table, self.core.reference)
+                    if plan.cost <= 1e9 * self.core.limits.max_exact_work:
+                        each = float(plan.enumeration.deals) * plan.enumeration.runouts
+                        cost += plan.cost * len(group)
+                        showdowns += each * len(group)
+        return cost, showdowns
 
     def _answer(self, row: int) -> Answer:
         one = self.rows[row : row + 1].on_host()

@@ -35,6 +35,7 @@ from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.kernels.layout import resident, suit_major_masks
 from gpu_equity.kernels.specs import U32
 from gpu_equity.kernels.specs import multiway as multiway_spec
+from gpu_equity.memory import reserve
 from gpu_equity_client.errors import ImpossibleDealError
 
 _FLOP_COST = 1e6  # of planning one flop by itself
@@ -143,7 +144,7 @@ class ExactFlops:
 
     def _runouts(self) -> tuple[Masks, U32]:
         table = self._flops.table
-        self._core.limits.require("host_memory", self._board_count * _BYTES_PER_BOARD, "bytes")
+        reserve(self._core.limits, self._board_count * _BYTES_PER_BOARD)
         return distinct_runouts(subsets(table.free_cards(), table.board.needs), self._flops.group)
 
     def _by_flop(

@@ -18,6 +18,7 @@ from gpu_equity.kernels.launch import LANES
 from gpu_equity.kernels.layout import resident, suit_major_masks
 from gpu_equity.kernels.specs.platform import round_up
 from gpu_equity.kernels.specs.showdown_values import Hands
+from gpu_equity.memory import reserve
 from gpu_equity_client.cards import UNKNOWN, format_cards
 from gpu_equity_client.errors import CardError, InvalidInputError
 
@@ -66,7 +67,7 @@ def _checked(core: Core, game: Game, cards: Cards) -> Masks:
         raise InvalidInputError(
             f"hands may list at most {most:,} hands in {game.name}, not {len(cards):,}"
         )
-    core.limits.require("host_memory", len(cards) * (8 << game.hole), "bytes")
+    reserve(core.limits, len(cards) * (8 << game.hole))
     if (bad := faulty_rows(cards, game) | (cards == UNKNOWN).any(axis=1)).any():
         name = f"hand {bad.argmax()}"
         fault = card_fault(cards[bad.argmax()].tolist(), game, name)

@@ -26,6 +26,7 @@ from gpu_equity.kernels.specs.hand_levels import (
 )
 from gpu_equity.kernels.specs.platform import round_up
 from gpu_equity.kernels.specs.showdown_values import Outcomes
+from gpu_equity.memory import reserve
 from gpu_equity_client.blocks import chunks
 from gpu_equity_client.errors import CardError, ImpossibleDealError
 
@@ -99,7 +100,7 @@ class PreparedBoard:
     def net_wins(self, core: Core) -> Wins:
         """[open hands, open hands]: the row's wins less its losses; 0 if they share a card."""
         masks = self.hands.masks[self.places]
-        core.limits.require("host_memory", 12 * len(masks) ** 2, "bytes")
+        reserve(core.limits, 12 * len(masks) ** 2)
         if self.game.name == "holdem" and not self.board | self.dead:
             numbers = matchups.hand_numbers(masks)
             shares = matchups.equities()[numbers][:, numbers]

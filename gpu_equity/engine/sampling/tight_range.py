@@ -8,12 +8,14 @@ import weakref
 import numpy as np
 from numpy.typing import NDArray
 
+from gpu_equity.cache import one_at_a_time
 from gpu_equity.cards import Masks, cards_of
 from gpu_equity.engine.deal.table import Combos
 from gpu_equity.engine.totals import Floats
 from gpu_equity.kernels.hand_numbers import hand_numbers
 from gpu_equity.kernels.layout import alias_table, resident
 from gpu_equity.kernels.specs import table as spec
+from gpu_equity.memory import make_room
 from gpu_equity_client.blocks import chunks
 
 SAMPLE_SIZE = 512
@@ -43,6 +45,8 @@ class TightRange:
     def __init__(self, combos: Combos) -> None:
         self.argument, self.largest_boost, self.excess = combos.for_enumerating, 0, 1.0
         self.total = float(combos.count)
+        index_bytes = 2 * math.comb(52, combos.size)
+        make_room(index_bytes + combos.count * (4 if combos.weights is None else 61))
         if combos.weights is not None:
             self._boost(combos.weights, combos.total)
         self._index(combos.for_kernels, combos.size)
@@ -53,6 +57,9 @@ class TightRange:
         rough = holdings(self.sample, self.sample_weights)
         fine = holdings(*self._sampled(_LARGE_SAMPLE, combos.size, cumulative))
         self.correction = np.clip((fine + 1e-3) / (rough + 1e-3), 0.5, 2)
+        shared = [*map(id, combos.for_enumerating)]
+        arrays = (x for x in self.argument if isinstance(x, np.ndarray) and id(x) not in shared)
+        combos.keep(self.sample, self.sample_weights, *arrays)
 
     def _boost(self, weights: Floats, total: float) -> None:
         scale = 1 - int(np.frexp(weights.max())[1])
@@ -128,7 +135,8 @@ _built: weakref.WeakKeyDictionary[Combos, TightRange] = weakref.WeakKeyDictionar
 def tight_range(combos: Combos) -> TightRange:
     """The form of a range for tight tables. It lives as long as the range."""
     if (found := _built.get(combos)) is None:
-        found = _built[combos] = TightRange(combos)
+        with one_at_a_time((id(combos), TightRange)):
+            found = _built[combos] = _built.get(combos) or TightRange(combos)
     return found
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gpu_equity.cache import lazy
 from gpu_equity.cards import Masks, mask_of
 from gpu_equity.games import Game
+from gpu_equity.memory import make_room
 from gpu_equity.ranges.board.draws import DRAWS, Draws
 from gpu_equity.ranges.board.lows import LOWS, Lows
 from gpu_equity.ranges.board.made import MadeHands
@@ -52,6 +53,8 @@ Equities: TypeAlias = tuple[Masks, NDArray[np.float64]]
 _CALL_WORK = 20_000
 _TABLE_WORK = 10  # passes over a set, to build one from a table of classes or of holdings
 _HAND_WORK = 40  # to list, locate or weigh one hand
+
+_SETS_AT_ONCE = 6  # with their temporaries
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,9 @@ class Evaluation:
     @lazy
     def grid(self) -> Grid:
         """The layout of this expansion's sets."""
-        return grid_of(self.context.size, self.context.game.lowest_rank)
+        grid = grid_of(self.context.size, self.context.game.lowest_rank)
+        make_room(_SETS_AT_ONCE * grid.nbytes)
+        return grid
 
     # Weights
 
@@ -136,6 +141,7 @@ class Evaluation:
             work += self.grid.count(hands) * _HAND_WORK * (2 + 2 * len(part.factors))
             self._budget.require(work)
         within = None if tree.within is EVERYTHING else self._hands(tree.within)
+        make_room(_SETS_AT_ONCE * self.grid.nbytes + 24 * self.grid.count(mentioned))
         masks = self._masks(mentioned if within is None else mentioned & within)
         weights = np.zeros(len(masks))
         largest = max(part.weight for part in tree.parts) or 1.0
@@ -179,7 +185,9 @@ class Evaluation:
         return lambda masks: by_class[classes.numbers(masks)]
 
     def _masks(self, hands: HandSet) -> Masks:
-        self._budget.spend(self._pass_work + self.grid.count(hands) * _HAND_WORK)
+        count = self.grid.count(hands)
+        self._budget.spend(self._pass_work + count * _HAND_WORK)
+        make_room(_SETS_AT_ONCE * self.grid.nbytes + 8 * count)
         return self.grid.masks(hands)
 
     # Sets

@@ -9,10 +9,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
+from weakref import WeakValueDictionary
 
-from gpu_equity.cache import ByteCache, CacheStats
+from gpu_equity.cache import ByteCache, CacheStats, one_at_a_time
 from gpu_equity.cards import Masks
 from gpu_equity.games import Game
+from gpu_equity.memory import Footprint, make_room
 from gpu_equity.ranges.dialects.auto import (
     ParsedRange,
     check_board_syntax,
@@ -44,6 +46,8 @@ function that computes the equities of just the hands that it is given."""
 # Estimates, for the cache's accounting.
 _KEY_BYTES = 400
 _TERM_BYTES = 600
+_RANGE_BYTES = 4000  # with the objects that the engine attaches to it
+_PARSING_BYTES = 12  # per character
 
 
 class _Options(NamedTuple):
@@ -86,12 +90,13 @@ class Expander:
     """
 
     def __init__(self, cache_bytes: int = 1 << 30, hand_equity: HandEquity | None = None) -> None:
-        self._cache = ByteCache(cache_bytes)
+        self.cache = ByteCache(cache_bytes)
+        self._in_use: WeakValueDictionary[Hashable, Range] = WeakValueDictionary()
         self._hand_equity = hand_equity
 
     def stats(self) -> CacheStats:
         """The cache's size, and its hits and misses."""
-        return self._cache.stats()
+        return self.cache.stats()
 
     def expand(
         self,
@@ -138,7 +143,9 @@ class Expander:
             order = ordering_key(ordering)
             checked = None if strategy is None else CheckedStrategy(strategy, game)
             options = _Options(order, checked, _checked_pot(pot) if checked else None, versus)
-        return self._expand(source, syntax, game, size, board, dead, options)
+        found = self._expand(source, syntax, game, size, board, dead, options)
+        found.footprint.use()
+        return found
 
     def reads_board(self, text: str, game: Game, syntax: str) -> bool:
         """Whether a board does more to a range than remove combos. A malformed one gives False."""
@@ -175,7 +182,7 @@ class Expander:
         dead: tuple[int, ...],
     ) -> Range:
         key = ("boards", text, syntax, game, size, board, dead)
-        found: Range | None = self._cache.get(key, True)
+        found: Range | None = self.cache.get(key, True)
         if found is not None:
             return found
         written = read_board_text(text, everyday=check_syntax(syntax) == "auto")
@@ -184,7 +191,7 @@ class Expander:
             size = size or max(3, self._parse(plain, syntax, game, 5).longest)
             found = self._expand(plain, syntax, game, size, board, dead, _NO_OPTIONS)
         found = written.described(found)
-        return self._cache.put(key, found, found.nbytes + _KEY_BYTES + text.__sizeof__())
+        return self._keep(key, found, _KEY_BYTES + text.__sizeof__())
 
     def _expand(
         self,
@@ -206,7 +213,7 @@ class Expander:
             None if options is _NO_OPTIONS else options.key(game),
         )
         key = (any_board, board, dead)
-        found: Range | None = self._cache.get(key, True)
+        found: Range | None = self.cache.get(key, True)
         if found is not None:
             return found
 
@@ -217,10 +224,20 @@ class Expander:
         key_bytes = _KEY_BYTES + source.__sizeof__() + options.key_bytes
         base, clauses = split_streets(source)
         if base == source:
-            found = self._expand_text(source, syntax, context, any_board, key_bytes)
+            expand = partial(self._expand_text, source, syntax, context, any_board, key_bytes)
         else:
-            found = self._expand_streets(source, base, clauses, syntax, context, options)
-        return self._cache.put(key, found, found.nbytes + key_bytes)
+            expand = partial(self._expand_streets, source, base, clauses, syntax, context, options)
+        return self._shared(key, expand, key_bytes)
+
+    def _shared(self, key: Hashable, expand: Callable[[], Range], key_bytes: int) -> Range:
+        """Callers who ask at once get one expansion, even of a range too large for the cache."""
+        with one_at_a_time((id(self), key)):
+            found = self._in_use.get(key) or expand()
+            self._in_use[key] = found
+            return self._keep(key, found, key_bytes)
+
+    def _keep(self, key: Hashable, found: Range, key_bytes: int) -> Range:
+        return self.cache.put(key, found, _RANGE_BYTES + key_bytes, found.footprint)
 
     def _expand_streets(
         self,
@@ -259,27 +276,29 @@ class Expander:
             check_syntax(syntax)
         cards, weights = split_arrays(source, context.size)
         key = (digest(cards, weights), context.game, context.board, context.dead)
-        found: Range | None = self._cache.get(key, True)
+        found: Range | None = self.cache.get(key, True)
         if found is not None:
             return found
-        hands = listed(hand_masks(cards, context.game, "the range"), weights)
-        found = build_range(
-            Expanded(hands.masks, hands.weights, "arrays", (), False, "arrays"), context
-        )
-        return self._cache.put(key, found, found.nbytes + _KEY_BYTES)
+
+        def expand() -> Range:
+            make_room(len(cards) * (20 if weights is None else 56))
+            hands = listed(hand_masks(cards, context.game, "the range"), weights)
+            expanded = Expanded(hands.masks, hands.weights, "arrays", (), False, "arrays")
+            return build_range(expanded, context)
+
+        return self._shared(key, expand, _KEY_BYTES)
 
     def _expand_text(
         self, text: str, syntax: str, context: Context, any_board: Hashable, key_bytes: int
     ) -> Range:
         """``any_board`` is the cache key for the part of the work that other boards can reuse."""
         parse = partial(self._parse, text, syntax, context.game, context.size)
-        expanded: Expanded | None = self._cache.get(any_board)
+        expanded: Expanded | None = self.cache.get(any_board)
         if expanded is None:
             expanded = evaluate(first := parse(), context)
+            footprint = Footprint(expanded.masks, expanded.weights)
             if not first.reads_board:
-                arrays = (expanded.masks, expanded.weights)
-                nbytes = sum(array.nbytes for array in arrays if array is not None)
-                self._cache.put(any_board, expanded, nbytes + key_bytes)
+                self.cache.put(any_board, expanded, key_bytes, footprint)
         if expanded.ambiguous:
             warning = ambiguity_warning(parse(), context)
             expanded = expanded._replace(warnings=expanded.warnings + warning)
@@ -287,15 +306,16 @@ class Expander:
 
     def _parse(self, text: str, syntax: str, game: Game, size: int) -> ParsedRange:
         key = ("parsed", text, game, syntax, size)
-        parsed: ParsedRange | None = self._cache.get(key)
+        parsed: ParsedRange | None = self.cache.get(key)
         if parsed is None:
+            make_room(_PARSING_BYTES * len(text))
             parsed = parse_range(text, syntax, game, size)
             # An upper bound: listed hands take at most four bytes per character of text.
             nbytes = sum(
                 _KEY_BYTES + 8 * len(text) + _TERM_BYTES * each.terms
                 for each in (parsed, *parsed.alternatives)
             )
-            self._cache.put(key, parsed, nbytes)
+            self.cache.put(key, parsed, nbytes)
         return parsed
 
     def order(self, ordering: str, game: Game) -> Order:
@@ -303,10 +323,10 @@ class Expander:
         if ordering in ORDER_NAMES:
             return shipped_order(game, ordering)
         key = ("order", ordering, game)
-        order: Order | None = self._cache.get(key)
+        order: Order | None = self.cache.get(key)
         if order is None:
             order = read_order(ordering, game)
-            self._cache.put(key, order, order.nbytes + ordering.__sizeof__())
+            self.cache.put(key, order, order.nbytes + ordering.__sizeof__())
         return order
 
     def _equities(
@@ -330,11 +350,11 @@ class Expander:
         # Sampled equities depend on the set of hands. Without it in the key, a text's meaning
         # would depend on earlier calls.
         key = ("equities", game, board, dead, opponent_key, digest(hands, None))
-        found: Equities | None = self._cache.get(key)
+        found: Equities | None = self.cache.get(key)
         if found is None:
             answer = self._hand_equity(game, board, dead, opponent)
             found = answer(hands) if callable(answer) else answer
-            self._cache.put(key, found, found[0].nbytes + found[1].nbytes + _KEY_BYTES)
+            self.cache.put(key, found, found[0].nbytes + found[1].nbytes + _KEY_BYTES)
         return found
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity.cards import Masks
+from gpu_equity.memory import make_room
 from gpu_equity.ranges.dialects.auto import ParsedRange
 from gpu_equity.ranges.expansion.ambiguity import ambiguity_warning
 from gpu_equity.ranges.expansion.evaluation import Context, Equities, Evaluation
@@ -64,6 +65,7 @@ def narrow(
     masks, weights = base.masks, base.weights
     warnings, reading = list(base.warnings), base.reading
     shares: list[ClauseShare] = []
+    make_room(33 * len(masks))
     for clause, parsed, context in steps:
         with part_of(text, clause.text, clause.offset):
             factors, noted = _factors(parsed, _with_equities_of(masks, context), masks)

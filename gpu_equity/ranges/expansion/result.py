@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpu_equity.cards import Masks, cards_in, mask_of
+from gpu_equity.memory import make_room
 from gpu_equity.ranges.dialects.auto import ParsedRange
 from gpu_equity.ranges.expansion.evaluation import Context, Evaluation
 from gpu_equity.ranges.grid import Flags
@@ -72,6 +73,7 @@ def build_range(expanded: Expanded, context: Context, text: str | None = None) -
         on_board = f", on {format_cards(context.board)}" if context.board else ""
         raise RangeError(f"the range is empty: {cause}{on_board}", text=text)
     keep = None
+    make_room(len(masks) * (19 if weights is not None else 9 * bool(blocked)))
     if blocked:
         keep = np.empty(len(masks), np.bool_)
         for chunk in chunks(len(masks)):
