@@ -19,7 +19,7 @@ from gpu_equity_client.errors import EquityError, InvalidInputError
 from gpu_equity_client.results import EquityWarning
 
 if TYPE_CHECKING:
-    from gpu_equity.jobs import BadRow, JobProgress, Summary
+    from gpu_equity.jobs import BadRow, Estimate, JobProgress, Summary
 
 _MAX_REPORTED = 20
 _RETRIES = 10  # about half a minute: a long job should outlast a server's restart
@@ -158,13 +158,28 @@ def table(
         int | None,
         option("--trials", "Runouts per row, in Omaha. Default: 1,024.", "COUNT", "Method"),
     ] = None,
+    dry_run: Annotated[
+        bool, option("--dry-run", "Only state the rows, disk space and time that are left.")
+    ] = False,
+    skip_space_check: Annotated[
+        bool, option("--skip-space-check", "Start even if the disk seems too small.")
+    ] = False,
     job_options: JobOptions,
     connection: Connection,
 ) -> None:
     """Write the features of every suit-distinct hand and board of a street as Parquet."""
     from gpu_equity.jobs import run_table
 
-    job_options.run(
+    def announce(cost: Estimate) -> None:
+        if dry_run:
+            print_json(cost) if job_options.as_json else print_line(str(cost))
+            if not skip_space_check:
+                cost.require_space(folder)
+            raise typer.Exit
+        if cost.long:
+            print_notice("estimate", str(cost), "cyan")
+
+    done = job_options.run(
         run_table,
         connection,
         street=street,
@@ -174,4 +189,7 @@ def table(
         bins=bins,
         clusters=list(map(text_of, cluster)) if cluster else None,
         trials=trials,
+        estimate=announce,
+        check_space=not skip_space_check,
     )
+    warn(done.warnings)

@@ -13,6 +13,7 @@ from gpu_equity_client.errors import EquityError
 if TYPE_CHECKING:
     from gpu_equity.jobs.batch import run_batch
     from gpu_equity.jobs.cluster import Cluster, cluster_engine
+    from gpu_equity.jobs.estimate import Estimate
     from gpu_equity.jobs.manifest import Manifest, read_manifest
     from gpu_equity.jobs.runner import BadRow, JobProgress, Summary
     from gpu_equity.jobs.table import run_table
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __all__ = [
     "BadRow",
     "Cluster",
+    "Estimate",
     "JobProgress",
     "Manifest",
     "Summary",
@@ -34,6 +36,7 @@ _MODULES = {
     "batch": ("run_batch",),
     "table": ("run_table",),
     "runner": ("BadRow", "JobProgress", "Summary"),
+    "estimate": ("Estimate",),
     "manifest": ("Manifest", "read_manifest"),
     "cluster": ("Cluster", "cluster_engine"),
 }

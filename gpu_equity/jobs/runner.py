@@ -44,6 +44,8 @@ class Job:
     default_part_rows: int
     parts: Callable[[int, int], Iterable[Part]]
     """Makes the parts, given the seed and the rows per part."""
+    before_start: Callable[[Executor, Store, Manifest], None] | None = None
+    """Called once the folder is known to suit the job. It may raise, to refuse the job."""
 
 
 class BadRow(NamedTuple):
@@ -93,9 +95,11 @@ def run_job(
         requested = _manifest(job, stored, on.info())
         if stored:
             stored.require_same_job(requested, store.folder)
+        if job.before_start:
+            job.before_start(on, store, requested)
         run = _Run(store, stored, requested, progress, bad_row)
         missing = run.missing(job.parts(requested.seed or 0, requested.part_rows))
-        if _is_cluster(on):
+        if is_cluster(on):
             for (number, part), computed in on.map((each, each[1].compute) for each in missing):
                 run.write(number, part, computed)
         else:
@@ -104,7 +108,8 @@ def run_job(
         return run.finish()
 
 
-def _is_cluster(executor: Executor) -> TypeGuard[Cluster]:
+def is_cluster(executor: Executor) -> TypeGuard[Cluster]:
+    """Whether an executor is a ``Cluster``."""
     return hasattr(executor, "map")  # naming the class would import Dask
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,7 +11,17 @@ import pyarrow.parquet as pq
 from gpu_equity.jobs.folder import LockedFolder
 from gpu_equity.jobs.manifest import MANIFEST, Manifest, read_manifest
 
-_DISTINCT = ("row", "line", "id")  # columns that a dictionary makes larger, and slower to write
+_DISTINCT = ("row", "line", "id", "index")  # a dictionary makes these larger, and slower to write
+
+
+def write_parquet(data: pa.Table, file: BinaryIO) -> None:
+    """Encode a part."""
+    repeating = [
+        f"{field.name}.list.element" if pa.types.is_nested(field.type) else field.name
+        for field in data.schema
+        if field.name not in _DISTINCT
+    ]
+    pq.write_table(data, file, compression="zstd", use_dictionary=repeating)
 
 
 class Store(LockedFolder):
@@ -30,13 +41,13 @@ class Store(LockedFolder):
 
     def write_part(self, number: int, data: pa.Table) -> None:
         """Write or replace a part."""
-        repeating = [
-            f"{field.name}.list.element" if pa.types.is_nested(field.type) else field.name
-            for field in data.schema
-            if field.name not in _DISTINCT
-        ]
         with self.atomically(self._part(number)) as file:
-            pq.write_table(data, file, compression="zstd", use_dictionary=repeating)
+            write_parquet(data, file)
+
+    def part_numbers(self) -> list[int]:
+        """The numbers of the parts that have a file, whole or damaged."""
+        names = (path.stem.removeprefix("part-") for path in self.folder.glob("part-*.parquet"))
+        return sorted({int(name) for name in names if name.isdecimal()})
 
     def read_part(self, number: int, rows: int, columns: list[str]) -> pa.Table | None:
         """Read those of ``columns`` that a part has. ``None`` if it is missing or damaged."""

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 
-from gpu_equity.cards import Cards, cards_of
 from gpu_equity.engine.engine import Engine
 from gpu_equity.engine.rows.sampled_features import DEFAULT_RUNOUTS
 from gpu_equity.games import Game, get_game
-from gpu_equity.jobs.card_texts import spell
 from gpu_equity.jobs.classes import classes_of, require_suit_blind
-from gpu_equity.jobs.manifest import recorded
-from gpu_equity.jobs.parts import Api, Computed, part_rows_for, steps
+from gpu_equity.jobs.estimate import Estimate
+from gpu_equity.jobs.manifest import MANIFEST, Manifest, read_manifest, recorded
+from gpu_equity.jobs.parts import part_rows_for
 from gpu_equity.jobs.runner import Executor, Job, JobProgress, Summary, run_job
+from gpu_equity.jobs.store import Store
+from gpu_equity.jobs.table_cost import remaining_cost
+from gpu_equity.jobs.table_part import TablePart
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import as_integer
 from gpu_equity_client.results import FEATURES
@@ -27,7 +28,7 @@ from gpu_equity_client.results import FEATURES
 STREETS = {"preflop": 0, "flop": 3, "turn": 4, "river": 5}
 PART_ROWS, OMAHA_PART_ROWS = 65_536, 16_384
 
-_SHARED_SWEEP_ROWS = 8192  # the fewest per call, as a board split over two calls is swept twice
+_log = logging.getLogger(__name__)
 
 
 def run_table(
@@ -43,6 +44,8 @@ def run_table(
     seed: int | None = None,
     part_rows: int | None = None,
     progress: Callable[[JobProgress], None] | None = None,
+    estimate: Callable[[Estimate], None] | None = None,
+    check_space: bool = True,
 ) -> Summary:
     """Write the features of every suit-distinct hand and board, or finish an earlier run's job.
 
@@ -58,6 +61,9 @@ def run_table(
         seed: Default: the stored job's, or a random one.
         part_rows: Rows per part. Default: the stored job's, or 65,536 (up to 16,384 in Omaha).
         progress: Called with a ``JobProgress`` as rows finish.
+        estimate: Called with an ``Estimate`` of the work that is left, before any of it starts.
+            It may raise, to cancel the job. Default: log a warning if the job is long.
+        check_space: Whether to refuse a job that the disk is not expected to hold.
 
     Returns:
         The job's ``Summary``.
@@ -65,6 +71,7 @@ def run_table(
     Raises:
         InvalidInputError: An option is invalid, or the folder is in use or holds something other
             than this job.
+        LimitError: The disk has too little free space for the parts that are left.
         EquityError: The engine, server or cluster failed. Finished parts are kept.
     """
     rules, street = get_game(game), str(street).lower().replace("-", "")
@@ -72,18 +79,34 @@ def run_table(
         raise InvalidInputError(f"the street must be one of {', '.join(STREETS)}, not {street!r}")
     options = _checked(rules, names, bins, clusters, trials)
     count = len(classes_of(rules, STREETS[street]))
+    # A folder that was begun without the column is finished without it, so it has one schema.
+    indexed = not Path(folder, MANIFEST).exists() or "index" in read_manifest(folder).options
+    whole = TablePart(rules, STREETS[street], 0, count, 1.0, options, 0, indexed)
 
     def parts(seed: int, part_rows: int) -> Iterator[TablePart]:
         for first in range(0, count, part_rows):
             rows = min(part_rows, count - first)
-            yield TablePart(rules, STREETS[street], first, rows, rows / count, options, seed)
+            yield replace(whole, first=first, rows=rows, share=rows / count, seed=seed)
+
+    def before_start(on: Executor, store: Store, manifest: Manifest) -> None:
+        cost = remaining_cost(whole, on, store, manifest.part_rows)
+        if estimate:
+            estimate(cost)
+        elif cost.long:
+            _log.warning("the %s %s table has to compute %s", rules.name, street, cost)
+        if check_space:
+            cost.require_space(store.folder)
 
     stored = {"street": street, "game": rules.name, **options}
     stored["clusters"] = options["clusters"] and list(map(recorded, options["clusters"]))
+    if indexed:
+        stored["index"] = True
     default_rows = PART_ROWS
     if rules.omaha:
         default_rows = part_rows_for(OMAHA_PART_ROWS, options["trials"], DEFAULT_RUNOUTS)
-    job = Job("table", stored, {}, not rules.omaha, seed, part_rows, default_rows, parts)
+    job = Job(
+        "table", stored, {}, not rules.omaha, seed, part_rows, default_rows, parts, before_start
+    )
     return run_job(job, folder, on, progress)
 
 
@@ -108,59 +131,3 @@ def _checked(
         "clusters": None if clusters is None else list(clusters),
         "trials": runouts if game.omaha else None,
     }
-
-
-@dataclass
-class TablePart:
-    """Consecutive classes. A row's number selects its random streams."""
-
-    game: Game
-    board_size: int
-    first: int
-    rows: int
-    share: float
-    options: dict[str, Any]
-    seed: int
-
-    def compute(self, api: Api, tick: Callable[[int], None] | None = None) -> Computed:
-        game, end = self.game, self.first + self.rows
-        classes = classes_of(game, self.board_size).rows(self.first, end)
-        holes = cards_of(classes.hands, game.hole)[:, ::-1]
-        boards = cards_of(classes.boards, self.board_size)[:, ::-1]
-        options: dict[str, Any] = self.options | {"game": game.name, "seed": self.seed}
-        found = []
-        for step in steps(self.rows) if game.omaha else steps(self.rows, _SHARED_SWEEP_ROWS):
-            first = self.first + step.start
-            found.append(api.features(holes[step], boards[step], first_row=first, **options))
-            if tick:
-                tick(step.stop)
-
-        columns = {
-            "row": np.arange(self.first, end, dtype=np.int64),
-            "hole": _texts(holes),
-            "board": _texts(boards),
-            "hole_cards": _lists(holes),
-            "board_cards": _lists(boards),
-            "multiplicity": classes.multiplicity,
-        }
-        for name in options["names"]:
-            columns[name] = _figures([getattr(each, name) for each in found])
-        for name in options["names"] if game.omaha else ():
-            columns[f"{name}_stderr"] = _figures([each.stderr[name] for each in found])
-        return pa.table(columns), []
-
-
-def _texts(cards: Cards) -> pa.Array:
-    return spell(cards, np.arange(len(cards) + 1) * cards.shape[1])
-
-
-def _lists(cards: Cards) -> pa.Array:
-    """Cards as variable-size lists, because Parquet has no fixed-size list of length 0."""
-    return pa.ListArray.from_arrays(np.arange(len(cards) + 1) * cards.shape[1], cards.ravel())
-
-
-def _figures(blocks: list[NDArray[np.floating[Any]]]) -> pa.Array:
-    values = np.concatenate(blocks)
-    if values.ndim == 1:
-        return pa.array(values)
-    return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])

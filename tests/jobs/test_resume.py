@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from devtools.polling import wait_until
@@ -119,9 +120,11 @@ def test_a_batch_of_format_1_opens_and_resumes(engine, tmp_path):
 def test_a_table_of_format_1_opens_and_resumes(engine, tmp_path):
     folder = Path(shutil.copytree(STORED / "table-1", tmp_path / "table"))
     rows = read_rows(folder)
-    (folder / "part-00000001.parquet").unlink()
-    assert run_table("preflop", folder, on=engine, names=["strength"]).resumed_parts == 1
-    assert read_rows(folder) == rows
+    for part in ("part-00000001.parquet", "part-00000000.parquet"):
+        (folder / part).unlink()
+        assert run_table("preflop", folder, on=engine, names=["strength"]).resumed_parts == 1
+        assert read_rows(folder) == rows
+        assert len({pq.read_schema(path) for path in folder.glob("*.parquet")}) == 1
 
 
 def versions_of(folder, parts=5):

@@ -11,6 +11,7 @@ from gpu_equity.engine.deal.suits import EXCHANGES, exchanged
 from gpu_equity.games import GAMES
 from gpu_equity.jobs import run_table
 from gpu_equity.jobs.classes import Classes
+from gpu_equity_client.indexing import HandIndexer
 from gpu_equity_client.results import FEATURES
 from tests.jobs.helpers import read_rows
 
@@ -52,9 +53,14 @@ def test_the_flop_table(cli, engine, features):
     assert summary.json()["rows"] == table.num_rows == 1_286_792
     sizes = table["multiplicity"].to_numpy()
     assert sizes.sum() == 1326 * 19600
+    indices = table["index"].to_numpy()
+    np.testing.assert_array_equal(np.sort(indices), np.arange(1_286_792))
+    np.testing.assert_array_equal(HandIndexer([2, 3]).multiplicity(indices), sizes)
     mean = np.average(table[features or "ehs"].to_numpy(), weights=sizes)
     assert mean == pytest.approx(0.5, abs=1e-12)
     some = table.take(np.arange(0, table.num_rows, 99_991)).to_pydict()
+    deals = list(map(str.__add__, some["hole"], some["board"]))
+    assert HandIndexer([2, 3]).index(deals).tolist() == some["index"]
     expected = engine.features(some["hole"], some["board"])
     for name in [features] if features else FEATURES:
         np.testing.assert_allclose(some[name], getattr(expected, name))
@@ -65,8 +71,16 @@ def test_an_omaha_table_does_not_depend_on_its_parts(api, engine, tmp_path):
     run_table("preflop", tmp_path / "a", on=api, part_rows=5000, **options)
     table = pq.read_table(tmp_path / "a").to_pydict()
     expected = engine.features(table["hole_cards"], **options)
+    assert table["index"] == HandIndexer([4]).index(table["hole"]).tolist()
     assert table["ehs"] == expected.ehs.tolist()
     assert table["ehs_stderr"] == expected.stderr["ehs"].tolist()
+
+
+def test_a_short_deck_table_has_the_short_decks_index(engine, tmp_path):
+    run_table("preflop", tmp_path, on=engine, game="shortdeck", names=["strength"])
+    indices = {row["hole"]: row["index"] for row in read_rows(tmp_path)}
+    assert sorted(indices.values()) == list(range(81))
+    assert (indices["6d6c"], indices["AdAc"], indices["AcKc"]) == (0, 44, 80)
 
 
 def test_ochs_before_the_flop(cli):

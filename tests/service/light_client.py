@@ -14,6 +14,7 @@ import numpy as np
 from google import protobuf
 
 from gpu_equity_client import AsyncClient, Client, RangeError, encodings
+from gpu_equity_client.indexing import HandIndexer
 
 
 def ask_in_every_way(client, async_client):
@@ -71,6 +72,9 @@ def main(address):
         assert error.seat == 1
     else:
         raise AssertionError("a bad range was accepted")
+    indexer, indices = HandIndexer([4, 3, 1, 1]), list(range(0, 10**11, 10**9))
+    assert indexer.index(indexer.unindex(indices)).tolist() == indices
+    assert HandIndexer([2, 3]).index("7c2d Th9h8h") == 99842
     fork_workers(ask)
     fork_beside_a_busy_thread(ask)
     versions = (f"{module.__name__} {module.__version__}" for module in (grpc, protobuf, np))
