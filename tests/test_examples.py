@@ -20,3 +20,13 @@ def test_the_river_solvers_exploitability_falls():
     assert percents == sorted(percents, reverse=True)
     assert percents[0] > 10
     assert 0 < percents[-1] < 0.5
+
+
+def test_stronger_buckets_win_more_in_self_play():
+    folder = Path(__file__).parent / "buckets/stored/shortdeck-1"
+    command = [sys.executable, EXAMPLES / "self_play_buckets.py", folder, "--hands", "5000"]
+    lines = subprocess.check_output(command, text=True).splitlines()
+    assert [line.split()[0] for line in lines] == ["preflop"] * 3 + ["flop"] * 3
+    won = [float(line.split()[-1].rstrip("%")) for line in lines]
+    assert won[3] < won[0] < won[1] < won[2] < won[5]
+    assert won[3] + 15 < won[4] < won[5] - 15
