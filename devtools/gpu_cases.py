@@ -124,7 +124,7 @@ def _game_cases(game: Game) -> Iterator[tuple[str, Case]]:
     yield "exact full table", exact(_known(game, most_seats - 1))
     yield "exact three ranges", exact(short, board=_TURN)
     yield "exact two boards", exact(short, board=_TURN, second_board=_OTHER_BOARD)
-    few = [(cards[::3], weights[::3]) for cards, weights in short]
+    few = [(cards[::2], weights[::2]) for cards, weights in short]
     twice = {"runs": 2, "shares": True}
     yield "exact runs", exact(few[:2], folded=few[2:], board=_TURN, **twice)
     yield "exact shares", exact(short, board=_RIVER, second_board=_OTHER_BOARD, shares=True)

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 from gpu_equity.engine.core import Core
@@ -16,7 +17,7 @@ from gpu_equity.engine.exact.enumeration import showdown_cost
 from gpu_equity.engine.exact.split_pot import SplitPot
 from gpu_equity.engine.sampling.chain_plan import plan_chain
 from gpu_equity.engine.sampling.rounds import Sampling, Stop
-from gpu_equity.engine.shares import Amounts, with_room
+from gpu_equity.engine.shares import with_room
 from gpu_equity.engine.totals import Outcome, pooled, pooled_totals
 from gpu_equity.kernels.specs.batch import UNLIMITED
 from gpu_equity_client.results import (
@@ -92,21 +93,18 @@ def solve(
     if method != "sample":
         budget = _table_budget(core, table, method, stop, allowance)
         split = SplitPot(table, shares) if shares or table.parts > 1 else None
-        extra = split.cost if split else 0.0
-        if (
-            extra <= budget
-            and (plan := plan_exact(table, core.reference, budget)).cost + extra <= budget
-        ):
+        budget -= split.cost if split else 0
+        if budget >= 0 and (plan := plan_exact(table, core.reference, budget)).cost <= budget:
             report = (lambda done: offer(lambda: Progress(done, 0, (), ()))) if offer else None
             if split:
                 return _pooled(split.solve(core, plan, pots, report), table, pots)
             return _pooled(solve_exactly(core, table, plan, pots, report), table, pots)
-    chain = plan_chain(core, table)
-
-    def sample(amounts: Amounts | None) -> Outcome:
-        return Sampling(core, table, chain, stop, pots, amounts).run(offer)
-
-    outcome = with_room(table.game, table.players, table.parts, sample) if shares else sample(None)
+    sampling = partial(Sampling, core, table, plan_chain(core, table), stop, pots)
+    if shares:
+        shape = table.game, table.players, table.parts
+        outcome = with_room(*shape, lambda amounts: sampling(amounts).run(offer))
+    else:
+        outcome = sampling().run(offer)
     return _pooled(outcome, table, pots)
 
 

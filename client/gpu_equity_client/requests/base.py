@@ -35,7 +35,7 @@ def argument(
 
     Args:
         read: Validates and converts the caller's value.
-        optional: The default is ``None``, which is kept without being read.
+        optional: The default, which is usually ``None``, is kept without being read.
         row_axes: The value has one item per row if it is a list, or an array with this many
             axes. Any other value applies to all rows. In a dict, each value is judged separately.
             The first such field sets the number of rows, which the others' readers get as a third

@@ -53,8 +53,8 @@ class EquityRequest(TableRequest[results.EquityResult], call="equity"):
     target_stderr: float | None = argument(read.positive, optional=True)
     stakes: list[float] | None = argument(read.stakes, optional=True)
     second_board: str | None = argument(read.card_text, optional=True)
-    runs: int = argument(read.runs)
-    shares: bool = argument(read.switch)
+    runs: int = argument(read.runs, optional=True)
+    shares: bool = argument(read.switch, optional=True)
     progress: Callable[[results.Progress], None] | None = argument(read.function, optional=True)
 
     def check(self) -> None:

@@ -29,6 +29,7 @@ _ONLY_CARDS = re.compile(rf"(?:[\s,;\[\]]*{_ONE_CARD})*[\s,;\[\]]*", re.I)
 _WHOLE_BOARDS = re.compile(
     rf"\s*(?:{_ONE_CARD}){{3,5}}(?:\s*[,;\n]\s*(?:{_ONE_CARD}){{3,5}})+[\s,;]*", re.I
 )
+_NO_FOLDS = Folds()
 
 
 @dataclass(slots=True)
@@ -72,7 +73,7 @@ def seat(
     dead_cards = read_cards(dead, game, "the dead cards")
     others = () if second_board is None else read_board(second_board, game, "the second board")
     board_count = 1 if second_board is None else 2
-    check_seats(seats, game, len(dead_cards), board_count, folded=len(folded))
+    check_seats(seats, game, len(dead_cards), board_count, 2, len(folded))
     gone = dead_cards + others
 
     warnings = list(core.warnings)
@@ -80,12 +81,13 @@ def seat(
     if gone and (fault := card_fault((common or ()) + gone, game, "the board and dead cards")):
         raise fault
 
-    def expand(source: RangeInput, number: int, gone: tuple[int, ...]) -> Range:
-        return expand_range(core, source, game, syntaxes[number], common or (), gone, options)
-
-    folds = Folds()
-    for number, source in enumerate(folded):
-        folds.add(number, partial(expand, source, seats + number), gone, game)
+    known, folds = common or (), _NO_FOLDS
+    if folded:
+        folds = Folds()
+        for number, (source, syntax) in enumerate(zip(folded, syntaxes[seats:], strict=True)):
+            expand = partial(expand_range, core, source, game, syntax, known, options=options)
+            folds.add(number, expand, gone, game)
+        warnings += folds.warnings
 
     counts: tuple[int, int] | tuple[()] = ()
     if common is None:
@@ -100,7 +102,13 @@ def seat(
     ranges, slots, held = [], [], boards[0].known
     for number, source in enumerate(sources):
         try:
-            ranges.append(folds.avoided_by(partial(expand, source, number), gone))
+            asked = core, source, game, syntaxes[number], known
+            if folds.cards:
+                ranges.append(
+                    folds.avoided_by(partial(expand_range, *asked, options=options), gone)
+                )
+            else:
+                ranges.append(expand_range(*asked, gone, options))
         except EquityError as error:
             error.seat = number
             raise
@@ -111,14 +119,15 @@ def seat(
             name = card_name(cards_in(twice)[-1])
             raise CardError(f"duplicate card {name}: it is also dealt elsewhere", seat=number)
         held |= slots[-1].known
-    slots += folds.slots.values()
-    out = mask_of(dead_cards + folds.cards)
-    table = Table(game, len(slots), slots + boards, out, folded=tuple(folds.slots))
+    table = Table(game, seats, slots + boards, mask_of(dead_cards + folds.cards))
+    if folds.slots:
+        table.slots[seats:seats] = folds.slots.values()
+        table.seats, table.folded = seats + len(folds.slots), tuple(folds.slots)
     if runs > 1 and (to_come := sum(slot.needs for slot in boards)):
         held = len(dead_cards) + (seats + len(folded)) * game.hole + 5 * board_count - to_come
         _check_runs(runs, to_come, len(game.deck) - held)
         table.runs = runs
-    return Seating(table, ranges, warnings + folds.warnings, *counts)
+    return Seating(table, ranges, warnings, *counts)
 
 
 def _check_runs(runs: int, to_come: int, left: int) -> None:

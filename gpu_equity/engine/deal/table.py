@@ -174,12 +174,12 @@ class Table:
     @property
     def contenders(self) -> int:
         """A bit for each seat that can win."""
-        return (1 << self.players) - 1
+        return (1 << self.seats - len(self.folded)) - 1
 
     @property
     def parts(self) -> int:
         """The equal parts of the pot: one per board and run."""
-        return self.boards * self.runs
+        return (len(self.slots) - self.seats) * self.runs
 
     @property
     def boards(self) -> int:

@@ -82,9 +82,10 @@ def solve_exactly(
     algorithm, totals = _run(core, table, plan, layers, report)
 
     exponent = 0
-    if lost_to_underflow(table, totals[0][0]):
+    if plan.enumeration.deals > 1 and lost_to_underflow(table, totals[0][0]):
         totals, exponent = _by_magnitude(core, table, layers)
-    totals = [each[: totals_width(table.players)] for each in totals]
+    if table.folded:
+        totals = [each[: totals_width(table.players)] for each in totals]
     weight = float(totals[0][0])
     if not weight > 0:
         raise no_deal()

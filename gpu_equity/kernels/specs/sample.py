@@ -29,9 +29,12 @@ def first_board_width(players: int, boards: int) -> int:
 
 @memory
 def sample_scratch(players: int) -> Parts:
-    """[players, 2, LANES] each: a share and its leftover. An ``AmountsScratch`` follows."""
+    """Shares and their leftovers, as [players, 2, LANES]; then ``Amounts::size`` and its memory.
+
+    Keeping the size here spares a GPU's registers while the boards are played.
+    """
     pairs = np.uint32, 2 * players * LANES
-    return {"before": pairs, "first_board": pairs, "amounts": (np.uint8, 0)}
+    return {"before": pairs, "first_board": pairs, "size": (np.uint32, 2), "amounts": (np.uint8, 0)}
 
 
 @kernel(np.uint64)

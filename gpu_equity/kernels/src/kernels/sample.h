@@ -34,9 +34,10 @@ struct Sample {
         for (u32 i = team.rank; i < seats * COUNTED; i += Team::SIZE) categories[i] = 0;
         team.sync();
         const SampleScratch scratch(team.scratch, seats);
-        Amounts amounts(scratch.amounts, seats, (u32)room);
         if (room || firsts) {
             KEEP_LOOP for (u32 i = team.rank; i < 2 * seats * LANES; i += Team::SIZE) scratch.before[i] = scratch.first_board[i] = 0;
+            if (team.rank == 0) *scratch.size = 0;
+            team.sync();
         }
         const bool aside = Pot<K>(tables).has_aside(seats);
         KEEP_LOOP for (u32 at = team.rank; at < LANES; at += Team::SPAN) {
@@ -44,7 +45,7 @@ struct Sample {
             showdown.clear(Slots<K>::ASIDES + aside);
             showdown.played() = (share + LANES - 1 - at - lane_numbers()) / LANES;
             if (at - team.rank >= share) continue;
-            stream<K>(showdown, row, Random(key, at + lane_numbers()), (share + LANES - 1) / LANES, categories, amounts, at, team);
+            stream<K>(showdown, row, Random(key, at + lane_numbers()), (share + LANES - 1) / LANES, categories, at, team);
         }
 
         team.sync();
@@ -61,6 +62,7 @@ struct Sample {
         }
         KEEP_LOOP for (u32 i = team.rank; i < firsts; i += Team::SIZE) out[totals + i] = sum_of(scratch.first_board + i * LANES);
         if (!room) return;
+        const Amounts amounts(scratch.amounts, seats, (u32)room, *scratch.size);
         u64* counts = amounts.write_keys(out + totals + firsts, team);
         KEEP_LOOP for (u32 i = team.rank; i < amounts.listed() * seats; i += Team::SIZE) counts[i] = sum_of(amounts.lanes(i));
     }
@@ -83,8 +85,9 @@ struct Sample {
 
     // Notes what this trial has won so far: after the first of two boards, or at its end.
     template <int K>
-    FN void note(const Showdown<K>& showdown, bool ended, Vec live, Amounts& amounts, u32 at, const Team& team) const {
+    FN void note(const Showdown<K>& showdown, bool ended, Vec live, u32 at, const Team& team) const {
         const SampleScratch scratch(team.scratch, players);
+        Amounts amounts(scratch.amounts, (u32)players, (u32)room, *scratch.size);
         KEEP_LOOP for (u32 seat = 0; seat < showdown.seats; seat++) {
             const Slot<K> mine = showdown.slot(seat);
             u32* before = scratch.before + 2 * seat * LANES + at;
@@ -101,11 +104,14 @@ struct Sample {
                 store(first + LANES, load(first + LANES) + leftover);
             }
         }
+        team.sync();
+        if (team.rank == 0) *scratch.size = amounts.size;
+        team.sync();
     }
 
     template <int K>
     FN void stream(const Showdown<K>& showdown, const u64* row, Random random, u32 length, u32* categories,
-                   Amounts& amounts, u32 at, const Team& team) const {
+                   u32 at, const Team& team) const {
         const LookupTables& tables = *header.tables;
         const u32 seats = (u32)table.seats;
         const u32 first_needs = 5 - table.held(row, seats);
@@ -141,7 +147,6 @@ struct Sample {
             KEEP_LOOP for (; done < end; done++) {
                 Vec live = one_if(showdown.played() > done);
                 Deck deck = whole;
-                Cards gone = dealt;
                 KEEP_LOOP for (u32 part = 0, left = size;;) {
                     const bool second = part >= (u32)runs;
                     const u32 needs = second ? second_needs : first_needs;
@@ -152,15 +157,14 @@ struct Sample {
                     deal(tables, deck, left, needs, random, cards, ranks);
                     showdown.play(Board(tables, cards, ranks), part++, live);
                     const bool ended = part == showdown.boards;
-                    if (ended ? noted : part == (u32)runs) note(showdown, ended, live, amounts, at, team);
+                    if (ended ? noted : part == (u32)runs) note(showdown, ended, live, at, team);
                     if (++recent == 15 || (ended && done + 1 == length)) {
                         recent = 0;
                         carry(showdown, categories, team);
                     }
                     if (ended) break;
-                    gone = gone | cards;
                     left -= needs;
-                    deck = Deck(gone);
+                    deck = Deck(deck.cards.others() | cards);
                 }
             }
         }
@@ -194,6 +198,10 @@ struct Attempt {
         if (team.rank == 0) header.out[unit - header.first] = found;
     }
 };
+
+// With more room, ptxas would spend over 128 registers.
+#undef LEAST_BLOCKS
+#define LEAST_BLOCKS 4
 
 #define KERNELS(X) \
     X(Attempt, 2) X(Attempt, 4) X(Attempt, 5) X(Attempt, 6) \

@@ -9,10 +9,10 @@
 
 struct Amounts : AmountsScratch {
     u32 players, room;
-    u32 size = 0;  // above `room` once an amount has found no place
+    u32 size;  // above `room` once an amount has found no place
 
-    FN Amounts(void* scratch, u32 players, u32 room)
-        : AmountsScratch(scratch, players, room), players(players), room(room) {}
+    FN Amounts(void* scratch, u32 players, u32 room, u32 size = 0)
+        : AmountsScratch(scratch, players, room), players(players), room(room), size(size) {}
 
     FN u32 listed() const { return size < room ? size : room; }
 
