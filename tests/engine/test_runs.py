@@ -62,14 +62,24 @@ TABLES = [
 ]
 
 
+@pytest.mark.parametrize("shape", TABLES[1::3], ids=str)
+def test_against_brute_force(engine, shape):
+    check_against_brute_force(shape, [(engine, "exact", 1), (engine, "sample", 100_000)])
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", TABLES, ids=str)
-def test_against_brute_force(engine, reference, shape):
+def test_every_shape_against_brute_force(engine, reference, shape):
+    ways = [(engine, "exact", 1), (engine, "sample", 100_000)]
+    check_against_brute_force(shape, [*ways, (reference, "exact", 1), (reference, "sample", 600)])
+
+
+def check_against_brute_force(shape, ways):
     table = small_table(*shape)
     deals, stakes = Deals(**table), [2, 5, 7, 7][: shape[1]]
     shares = deals.shares()
     first = deals.mean(sum(deals.halves(boards=slice(table["runs"]))))
-    ways = [(engine, "exact", 1), (reference, "exact", 1), (engine, "sample", 100_000)]
-    for api, method, trials in [*ways, (reference, "sample", 600)]:
+    for api, method, trials in ways:
         result = api.equity(
             **table, stakes=stakes, pot=3, shares=True, method=method, trials=trials, seed=1
         )
@@ -83,7 +93,7 @@ def test_against_brute_force(engine, reference, shape):
                 error = player.shares_stderr[label]
                 assert chance == pytest.approx(shares[label][seat], abs=1e-12 + 5 * error)
             mean = sum(float(Fraction(label)) * x for label, x in player.shares.items())
-            assert mean == pytest.approx(player.equity, abs=1e-12 if api is engine else 1e-6)
+            assert mean == pytest.approx(player.equity, abs=1e-12)
             if table["second_board"] is None:
                 assert player.boards is None
             else:
@@ -91,7 +101,7 @@ def test_against_brute_force(engine, reference, shape):
                 assert player.boards == pytest.approx(expected, abs=slack)
 
 
-@pytest.mark.parametrize("game", ["holdem", "plo4_hilo"])
+@pytest.mark.parametrize("game", ["holdem", pytest.param("plo4_hilo", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("method", ["exact", "sample"])
 def test_folded_ranges_by_hand_and_by_card(engine, reference, game, method):
     table = small_table(game, 2, 2, "Ah7h6h", None, 1, 16, combos=5)
@@ -254,6 +264,7 @@ def test_error_bars_hold(engine, ranges, folded, starts):
     assert np.max(np.std(covered, axis=0)) > 0.3  # nor are they far too wide
 
 
+@pytest.mark.slow
 def test_a_tight_omaha_table_with_folds(engine):
     """A fold is a seat that stakes next to nothing."""
     table = {"game": "plo4_hilo", "trials": 200_000, "seed": 1}
