@@ -61,7 +61,7 @@ def renamed(deals, suits):
 
 def every_renaming(indexer, deals):
     """[24, deals, rounds]: the cards of each round as a mask."""
-    bits = np.int64(1) << np.stack([renamed(deals, x) for x in permutations(range(4))])
+    bits = 1 << np.array([renamed(deals, x) for x in permutations(range(4))], np.int64)
     return np.stack([bits[..., first:end].sum(axis=-1) for first, end in spans(indexer)], axis=-1)
 
 
@@ -159,9 +159,9 @@ def test_against_a_listing_of_every_deal(rounds, deck):
 @pytest.mark.parametrize(
     ("rounds", "deck"),
     [
-        ([2, 3], "full"),
-        ([6], "full"),
         ([2, 3], "short"),
+        pytest.param([2, 3], "full", marks=pytest.mark.slow),
+        pytest.param([6], "full", marks=pytest.mark.slow),
         pytest.param([2, 4], "full", marks=pytest.mark.slow),
         pytest.param([2, 5], "full", marks=pytest.mark.exhaustive),
         pytest.param([4, 3], "full", marks=pytest.mark.exhaustive),

@@ -84,7 +84,7 @@ class Layouts:
                 f"ways: the limit is {MAX_LAYOUTS:,} layouts; join some of its rounds",
                 limit="layouts",
             )
-        return layouts.tolist()  # type: ignore[no-any-return]
+        return layouts.tolist()
 
     def _slots(self, shapes: list[int]) -> list[Slot]:
         slots, weight = [], 1
