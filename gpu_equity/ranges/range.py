@@ -99,5 +99,10 @@ class Range:
         combos = self.size, self._deck, self._masks, self.weights
         return Range(*combos, self.syntax, warnings, reading, self.clauses)
 
+    @property
+    def nbytes(self) -> int:
+        """The memory of the arrays that this range keeps alive."""
+        return self.footprint.nbytes
+
     def __repr__(self) -> str:
         return f"<Range of {self.count:,} combos of {self.size} cards, read as {self.syntax}>"

@@ -102,7 +102,7 @@ class BatchTables:
 
     def _particle_plan(self, shape: Table) -> Chain | None:
         with suppress(ImpossibleDealError, LimitError):  # each row then gets its own error
-            if (chain := plan_chain(self.core, shape, exact_starts=np.inf)).smc:
+            if (chain := plan_chain(self.core, shape, exact_starts=False)).smc:
                 return chain
         return None
 

@@ -48,7 +48,7 @@ _THOROUGH = _Effort(48, 24, 256, 1 << 17, 12)
 _DESPERATE = _THOROUGH._replace(pilot_groups=2048)
 
 
-def plan_chain(core: Core, table: Table, exact_starts: float = EXACT_STARTS) -> Chain:
+def plan_chain(core: Core, table: Table, *, exact_starts: bool = True) -> Chain:
     """Measure how well a narrowed table's ranges fit together, and plan for that.
 
     Raises:
@@ -58,7 +58,7 @@ def plan_chain(core: Core, table: Table, exact_starts: float = EXACT_STARTS) -> 
     if len(table.ranges) < 2:
         return fit_chain(table, 1.0)
     acceptance = float(acceptances(core, table, table.known_row(), _PILOT_UNITS)[0])
-    if acceptance >= exact_starts:
+    if exact_starts and acceptance >= EXACT_STARTS:
         return fit_chain(table, acceptance)
 
     weighted = any(combos.weights is not None for combos in table.ranges)
