@@ -1,6 +1,8 @@
-"""Users' text: decoding a saved file, and quoting from it in messages."""
+"""Users' text: decoding a saved file, and quoting from it in messages and spreadsheets."""
 
 from __future__ import annotations
+
+import re
 
 from gpu_equity_client.errors import InvalidInputError
 
@@ -9,6 +11,12 @@ HEAD_BYTES = 1 << 16
 
 # Given more candidates, the detector takes suit symbols and short ranges for other scripts.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+
+_FORMULA_STARTS = frozenset("=+-@＝＋－＠#'")
+_LETTERS_OF_A_NUMBER = re.compile(
+    r"(?<=\d) ?(?:[etz]|[ap]\.?m?)(?![a-z])"  # an exponent, or part of a time
+    r"|(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+)
 
 
 def decode_text(data: bytes) -> str:
@@ -43,6 +51,24 @@ def detect_encoding(head: bytes) -> str:
 def shorten(word: str) -> str:
     """Truncate a word of the caller's for use in a message."""
     return word if len(word) <= 60 else word[:57] + "..."
+
+
+def spreadsheet_text(text: str) -> str:
+    """A CSV cell that a spreadsheet keeps as text.
+
+    Text that it could run as a formula, or read as a number, a date, a time or a truth value, gets
+    an apostrophe in front. So does text that starts with one, so that a reader gets any text back
+    by removing one leading apostrophe. Names of months and days are recognised in English only.
+
+    >>> print(*map(spreadsheet_text, ["=1+1", "22+", "5-3", "15%", "1/4", "AKs,22+", "2c3d4h"]))
+    '=1+1 '22+ '5-3 '15% '1/4 AKs,22+ 2c3d4h
+    """
+    bare = text.strip().lower()
+    numeric = any(map(str.isdigit, bare)) and not any(
+        map(str.isalpha, _LETTERS_OF_A_NUMBER.sub("", bare))
+    )
+    active = bare[:1] in _FORMULA_STARTS or text[:1].isspace() or bare in ("true", "false")
+    return "'" + text if numeric or active else text
 
 
 def _decode(data: bytes) -> tuple[str, str]:

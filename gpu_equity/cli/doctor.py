@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import platform
+from collections.abc import Iterator
+from functools import partial
 from importlib import metadata
 
 import typer
 
 from gpu_equity.cli import options
 from gpu_equity.cli.connection import ServerOptions
+from gpu_equity.cli.destinations import Destinations
 from gpu_equity.cli.meter import Meter
-from gpu_equity.cli.output import print_columns, print_json, print_line
+from gpu_equity.cli.output import print_json, print_line
+from gpu_equity.cli.tables import Column, Part, Table
 from gpu_equity.version import VERSION
 from gpu_equity_client.results import Info
 
 _EXTRAS = {
-    "plot": ("matplotlib", "equity --plot"),
+    "plot": ("matplotlib", "--plot"),
     "parquet": ("pyarrow", "batch and table"),
     "dask": ("distributed", "--scheduler"),
 }
@@ -23,13 +27,13 @@ _EXTRAS = {
 
 
 def doctor(
-    *, as_json: options.Json = False, timeout: options.Timeout = None, server_options: ServerOptions
+    *, destinations: Destinations, timeout: options.Timeout = None, server_options: ServerOptions
 ) -> None:
     """Check which back ends work here, and why others do not. With --server, describe a server."""
     if client := server_options.client(retries=1):
         with client, Meter():
             info = client.info(timeout=timeout)
-        print_json(info) if as_json else _print_server(str(server_options.server), info)
+        destinations.send(_server(str(server_options.server), info), lambda: print_json(info))
         return
     from gpu_equity.backends import probe
 
@@ -37,12 +41,19 @@ def doctor(
         report = probe()
     chosen = next((name for name, works, _ in report if works), None)
     extras = {extra: _version(package) for extra, (package, _) in _EXTRAS.items()}
-    if as_json:
-        backends = [dict(zip(("name", "works", "detail"), row, strict=True)) for row in report]
-        python = platform.python_version()
-        print_json(version=VERSION, python=python, backend=chosen, backends=backends, extras=extras)
-    else:
-        _print_local(report, chosen, extras)
+    keys = "name", "works", "detail"
+    facts = {"version": VERSION, "python": platform.python_version(), "backend": chosen}
+    backends = [dict(zip(keys, row, strict=True)) for row in report]
+    parts: list[Part] = [
+        partial(_print_local, report, chosen, extras),
+        Table("backends", list(map(Column, keys, zip(*report, strict=True))), printed=False),
+        Table(
+            "extras",
+            [Column("Extra", [*extras]), Column("Version", [*extras.values()])],
+            printed=False,
+        ),
+    ]
+    destinations.send(parts, lambda: print_json(**facts, backends=backends, extras=extras))
     if chosen is None:
         raise typer.Exit(1)
 
@@ -73,11 +84,11 @@ def _print_local(
             print_line(f"  {extra:8} missing: install gpu-equity[{extra}] for {use}", "yellow")
 
 
-def _print_server(address: str, info: Info) -> None:
-    print_line(f"{address} runs gpu-equity {info.version}, sampler version {info.sampler_version}")
+def _server(address: str, info: Info) -> Iterator[Part]:
+    yield f"{address} runs gpu-equity {info.version}, sampler version {info.sampler_version}"
     devices = [f"{info.devices.count(name)} x {name}" for name in dict.fromkeys(info.devices)]
-    print_line(f"Back end {info.backend}: {', '.join(devices)}")
-    print_line()
+    yield f"Back end {info.backend}: {', '.join(devices)}"
+    yield ""
     names = sorted(info.limits)
-    values = [f"{info.limits[name]:,.15g}" for name in names]
-    print_columns({"Limit": names, "Value": values}, left=["Limit"])
+    values = Column("Value", [info.limits[name] for name in names], ",.15g")
+    yield Table("limits", [Column("Limit", names), values])

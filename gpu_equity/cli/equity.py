@@ -3,32 +3,73 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from gpu_equity.cli import equity_views as views
 from gpu_equity.cli import options
+from gpu_equity.cli import ranking_views as rankings
 from gpu_equity.cli.connection import Api, Connection, Scheduler
+from gpu_equity.cli.destinations import PlotDestinations
 from gpu_equity.cli.files import RangeOptions, text_of
 from gpu_equity.cli.meter import Meter
 from gpu_equity.cli.options import flag, number_in_flag, option, refuse, split_list
-from gpu_equity.cli.output import print_json, print_notice, warn
+from gpu_equity.cli.output import plural, print_json, print_notice, warn
 from gpu_equity.games import get_game
-from gpu_equity_client.errors import DeadlineError
-from gpu_equity_client.results import EquityResult, Progress
+from gpu_equity_client.errors import DeadlineError, InvalidInputError
+from gpu_equity_client.inputs import as_integer
+from gpu_equity_client.results import Progress
+
+_FLAGS_OF_VIEW = {
+    "--seats": ("--categories", "--shares", "--stakes", "--second-board", "--runs", "--stderr"),
+    "--hands": ("--top",),
+    "--next-card": ("--stderr",),
+    "--flops": ("--top", "--at-least", "--stderr"),
+    "--breakdown": (),
+}
+"""Each view, and the flags that it takes and some other view does not."""
 
 
 @dataclass
 class DisplayOptions:
     """What to show in addition to, or instead of, each seat's equity."""
 
+    seats: bool = flag("Each seat's equity: the default, except with --plot.", panel="Show")
     categories: bool = flag("Also each seat's final hand categories.", panel="Show")
+    shares: bool = flag("Also how often each seat takes each part of the pot.", panel="Show")
     hands: bool = flag("The first range's equity, hand by hand.", panel="Show")
-    top: int | None = flag("With --hands: list the N best and worst, not a grid.", "N", "Show")
-    plot: Path | None = flag("Like --hands, and plot the equity distribution.", "PICTURE", "Show")
     next_card: bool = flag("The equities after each next card.", panel="Show")
+    flops: bool = flag("The best and worst flops, and the chance of each equity.", panel="Show")
+    breakdown: bool = flag("The ranges side by side, by made hand and draw.", panel="Show")
+    top: int | None = flag("List the N best and worst hands or flops.", "N", "Show")
+    at_least: list[str] | None = flag("With --flops: equities, such as 55%,62%.", "LIST", "Show")
+
+    def view(self, others: dict[str, object], plot: bool) -> str:
+        """The one view that the flags ask for. ``others`` are the command's further flags."""
+        flags = {options.flag_name(name): value for name, value in vars(self).items()} | others
+        given = {name: True for name, x in flags.items() if x is not None and x is not False}
+        implied = "--flops" if self.at_least else "--hands" if plot else "--seats"
+        if self.top is not None and not self.at_least:
+            implied = "--hands"
+        elif not self.at_least and given.keys() & _FLAGS_OF_VIEW["--seats"]:
+            implied = "--seats"
+        view = next((name for name in _FLAGS_OF_VIEW if name in given), implied)
+        taken = view, *_FLAGS_OF_VIEW[view]
+        refuse({name: True for name in given if name not in taken}, f"cannot be used with {view}")
+        if self.top is not None:
+            as_integer(self.top, "--top", 1, rankings.MAX_TOP)
+        return view
+
+    def thresholds(self) -> list[float]:
+        """The equities of ``--at-least``."""
+        found = []
+        for text in split_list(self.at_least):
+            found.append(number_in_flag(text.removesuffix("%"), "--at-least"))
+            found[-1] /= 100 if text.endswith("%") else 1
+            if not 0 < found[-1] <= 1:
+                raise InvalidInputError(f"--at-least takes equities such as 60% or 0.6, not {text}")
+        return found or list(rankings.LADDER)
 
 
 def equity(
@@ -50,9 +91,9 @@ def equity(
     stakes: Annotated[
         str | None, option("--stakes", "Each seat's chips, such as 10,50,50.", "LIST")
     ] = None,
-    as_json: options.Json = False,
     timeout: options.Timeout = None,
     show: DisplayOptions,
+    destinations: PlotDestinations,
     exact: options.Exact = False,
     sample: options.Sample = False,
     trials: Annotated[
@@ -74,23 +115,13 @@ def equity(
     scheduler: Scheduler = None,
 ) -> None:
     """Compute each range's share of the pot."""
-    by_hand = show.hands or show.plot is not None or show.top is not None
-    if by_hand or show.next_card:
-        conflicting: dict[str, object] = {"--stakes": stakes, "--second-board": second_board}
-        conflicting["--runs"] = runs
-        conflicting |= {"--stderr": stderr, "--next-card": show.next_card} if by_hand else {}
-        mode = "--hands" if by_hand else "--next-card"
-        refuse(conflicting | {"--categories": show.categories}, f"cannot be used with {mode}")
-    views.check_top(show.top)
-    if show.plot is not None:
-        from gpu_equity.cli.plot import check_plot
-
-        check_plot(show.plot)
-
+    flags = {"--stakes": stakes, "--second-board": second_board, "--runs": runs, "--stderr": stderr}
+    view, thresholds = show.view(flags, destinations.plot is not None), show.thresholds()
     texts, syntaxes = [text_of(each) for each in ranges], split_list(syntax) or ["auto"]
-    table = views.TableText(get_game(game), ranges, board, second_board, dead)
+    runs, folded = 1 if runs is None else runs, folded or []
+    table = views.TableText(get_game(game), ranges, board, dead, second_board, folded, runs)
     request: dict[str, Any] = range_options.read() | {
-        "folded": [text_of(each) for each in folded or ()],
+        "folded": [text_of(each) for each in folded],
         "game": table.game.name,
         "board": text_of(board),
         "dead": dead,
@@ -100,61 +131,80 @@ def equity(
         "seed": seed,
         "timeout": timeout,
     }
+    if stderr is not None:
+        request["target_stderr"] = stderr
     if stakes is not None:
         request["stakes"] = [number_in_flag(each, "--stakes") for each in split_list([stakes])]
 
     with connection.open(scheduler) as api:
-        if by_hand:
-            _by_hand(api, texts, request, table, show, as_json)
-        elif show.next_card:
-            with Meter():
-                cards = api.next_card_equities(texts, target_stderr=stderr, **request)
-            print_json(cards) if as_json else views.print_next_cards(cards, table)
-            warn(cards.warnings)
+        run = _Run(api, texts, request, table, destinations)
+        if view == "--seats":
+            run.seats(show, second_board=second_board, runs=runs, shares=show.shares)
+        elif view == "--hands":
+            run.hands(show.top)
+        elif view == "--next-card":
+            run.next_card()
+        elif view == "--flops":
+            run.flops(show.top, thresholds)
         else:
-            request |= {"target_stderr": stderr, "second_board": second_board}
-            request["runs"] = 1 if runs is None else runs
-            result = _with_progress(api, texts, request)
-            print_json(result) if as_json else views.print_equity(result, table, show.categories)
-            warn(result.warnings)
+            from gpu_equity.cli.breakdown_view import show_breakdown
+
+            show_breakdown(api, texts, request, table, destinations)
 
 
-def _with_progress(api: Api, texts: list[str], request: dict[str, Any]) -> EquityResult:
-    meter = Meter()
+@dataclass
+class _Run:
+    """A method per view, which computes it and delivers it."""
 
-    def on_progress(progress: Progress) -> None:
-        meter.update(progress.fraction, views.estimate(progress))
+    api: Api
+    texts: list[str]
+    request: dict[str, Any]
+    table: views.TableText
+    destinations: PlotDestinations
 
-    try:
-        with meter:
-            return api.equity(texts, progress=on_progress, **request)
-    except (KeyboardInterrupt, DeadlineError):
-        if meter.note:
-            print_notice("so far", meter.note)
-        raise
+    def seats(self, show: DisplayOptions, **more: Any) -> None:
+        meter = Meter()
 
+        def on_progress(progress: Progress) -> None:
+            meter.update(progress.fraction, views.estimate(progress))
 
-def _by_hand(
-    api: Api,
-    texts: list[str],
-    request: dict[str, Any],
-    table: views.TableText,
-    show: DisplayOptions,
-    as_json: bool,
-) -> None:
-    with Meter():
-        found = api.hand_equities(texts, **request)
-        if show.plot is not None:
-            from gpu_equity.cli.plot import save_plot
+        try:
+            with meter:
+                result = self.api.equity(self.texts, progress=on_progress, **self.request, **more)
+        except (KeyboardInterrupt, DeadlineError):
+            if meter.note:
+                print_notice("so far", meter.note)
+            raise
+        parts = views.seats(result, self.table, show.categories)
+        self.destinations.send(parts, lambda: print_json(result))
+        warn(result.warnings)
 
-            curves = {f"Seat 0: {table.ranges[0]}": found}
-            if len(texts) == 2 and not table.game.omaha:  # the second curve is cheap here
-                syntax = request["syntax"]
-                swapped = dict(request)
-                swapped["syntax"] = (
-                    syntax if isinstance(syntax, str) else syntax[1::-1] + syntax[2:]
-                )
-                curves[f"Seat 1: {table.ranges[1]}"] = api.hand_equities(texts[::-1], **swapped)
-            save_plot(show.plot, curves, str(table))
-    print_json(found) if as_json else views.print_hands(found, table, show.top)
-    warn(found.warnings)
+    def hands(self, top: int | None) -> None:
+        with Meter():
+            found = self.api.hand_equities(self.texts, **self.request)
+            curves = [] if self.destinations.plot is None else [found]
+            if curves and len(self.texts) == 2 and not self.table.game.omaha:  # where it is cheap
+                from gpu_equity.cli.breakdown_view import hands_of_seat
+
+                curves.append(hands_of_seat(self.api, self.texts, 1, self.request))
+        parts = rankings.hands(found, self.table, top, curves)
+        self.destinations.send(parts, lambda: print_json(found))
+        warn(found.warnings)
+
+    def next_card(self) -> None:
+        with Meter():
+            found = self.api.next_card_equities(self.texts, **self.request)
+        self.destinations.send(views.next_cards(found, self.table), lambda: print_json(found))
+        warn(found.warnings)
+
+    def flops(self, top: int | None, thresholds: list[float]) -> None:
+        with Meter() as meter:
+
+            def on_progress(now: Progress) -> None:
+                meter.update(now.fraction, plural(now.trials, "trial") if now.trials else "")
+
+            found = self.api.flop_equities(self.texts, progress=on_progress, **self.request)
+        ladder = {"at_least": thresholds, "reached": rankings.reached(found, thresholds)}
+        parts = rankings.flops(found, self.table, top, thresholds)
+        self.destinations.send(parts, lambda: print_json(found, **ladder))
+        warn(found.warnings)

@@ -11,6 +11,7 @@ import typer
 from gpu_equity.cli import evaluate_views as views
 from gpu_equity.cli import options
 from gpu_equity.cli.connection import Connection
+from gpu_equity.cli.destinations import PlotDestinations
 from gpu_equity.cli.files import ordering_of, read_file, text_of
 from gpu_equity.cli.meter import Meter
 from gpu_equity.cli.options import flag, option, refuse
@@ -19,6 +20,7 @@ from gpu_equity.games import Game, get_game
 from gpu_equity_client.cards import format_cards, parse_cards
 from gpu_equity_client.errors import CardError, InvalidInputError
 
+_BINS = 10
 _PANEL = "Symbols and formulas (Hold'em)"
 
 
@@ -31,7 +33,7 @@ class SymbolOptions:
     formula: list[str] | None = flag("Print this expression. Repeatable.", "TEXT", _PANEL)
     formulas: Path | None = flag("A file of f$ formulas and hand lists.", "PATH", _PANEL)
     var: list[str] | None = flag("Table state, such as pot=100.", "NAME=VALUE", _PANEL)
-    opponents: int | None = flag("For prwin, prtie and prlos. Default: 1.", "N", _PANEL)
+    opponents: int | None = flag("For prwin, prtie, prlos and features. Default: 1.", "N", _PANEL)
 
     def context(self) -> dict[str, Any]:
         """The keyword arguments that symbols and formulas share."""
@@ -78,7 +80,13 @@ def evaluate(
     *,
     board: Annotated[str, option("--board", "0 to 5 cards.", "CARDS")] = "",
     game: options.GameName = "holdem",
-    as_json: options.Json = False,
+    features: Annotated[
+        bool, option("--features", "Also EHS, the potentials and a histogram of river equity.")
+    ] = False,
+    bins: Annotated[
+        int | None, option("--bins", "Bins of that histogram. Default: 10.", "N")
+    ] = None,
+    destinations: PlotDestinations,
     timeout: options.Timeout = None,
     wanted: SymbolOptions,
     average: AverageOptions,
@@ -88,21 +96,26 @@ def evaluate(
     seed: options.Seed = None,
     connection: Connection,
 ) -> None:
-    """Rate hands on a board, print their symbols, or average a formula over a range."""
+    """Rate hands on a board, print their symbols or features, or average a formula over a range."""
     rules, groups, expressions = get_game(game), wanted.groups(), wanted.formula or []
     if not groups and not expressions:
         unused: dict[str, object] = {"--formulas": wanted.formulas, "--var": wanted.var}
-        unused |= {"--trials": trials, "--opponents": wanted.opponents, "--range": average.range}
+        unused |= {} if features else {"--trials": trials, "--opponents": wanted.opponents}
+        unused |= {"--range": average.range}
         refuse(unused, "needs --formula" + " or --symbols" * (average.range is None))
     elif rules.name != "holdem":
         raise InvalidInputError(f"symbols and formulas are for holdem, not {rules.name}")
+    if not features:
+        refuse({"--bins": bins, "--plot": destinations.plot}, "needs --features")
     request = wanted.context()
     request.update(trials=trials, seed=seed, timeout=timeout)
 
     if average.range is not None:
-        if hands or groups or len(expressions) != 1:
-            raise InvalidInputError("--range takes one --formula, and neither hands nor symbols")
-        _average(connection, expressions[0], average, request | {"board": board}, as_json)
+        if hands or groups or features or len(expressions) != 1:
+            raise InvalidInputError(
+                "--range takes one --formula, and no hands, symbols or features"
+            )
+        _average(connection, expressions[0], average, request | {"board": board}, destinations)
         return
     unused = {"--street": average.street, "--dead": average.dead, "--ordering": average.ordering}
     unused |= {"--exact": average.exact, "--sample": average.sample}
@@ -116,15 +129,22 @@ def evaluate(
         formulas = {
             each: api.formula(text_of(each), holes, board, **request) for each in expressions
         }
-    if as_json:
-        more = {"category": views.categories(values), "symbols": symbols, "formulas": formulas}
-        print_json(values, **{name: value for name, value in more.items() if value})
-        return
-    views.print_values(holes, board, rules, values)
+        found = None
+        if features:
+            shared = {name: request[name] for name in ("opponents", "trials", "seed", "timeout")}
+            shared |= {"game": rules.name, "bins": _BINS if bins is None else bins}
+            found = api.features(
+                holes, board, names=[*views.SINGLE_FEATURES, "histogram"], **shared
+            )
+
+    parts = list(views.ratings(holes, board, rules, values, symbols | formulas))
     for title, group in groups.items():
-        views.print_figures(title, holes, {name: symbols[name] for name in group})
-    if formulas:
-        views.print_figures("Formula", holes, formulas)
+        parts += views.figures(title, holes, {name: symbols[name] for name in group})
+    parts += views.figures("Formula", holes, formulas) if formulas else []
+    parts += views.features(holes, found) if found else []
+    more = {"category": views.categories(values), "symbols": symbols, "formulas": formulas}
+    more = {name: value for name, value in (more | {"features": found}).items() if value}
+    destinations.send(parts, lambda: print_json(values, **more))
 
 
 def read_hands(texts: list[str], board: str, game: Game) -> tuple[list[str], str]:
@@ -154,7 +174,7 @@ def _average(
     expression: str,
     average: AverageOptions,
     request: dict[str, Any],
-    as_json: bool,
+    destinations: PlotDestinations,
 ) -> None:
     with connection.open() as api, Meter():
         found = api.formula_average(
@@ -167,5 +187,5 @@ def _average(
             method=options.method_of(average.exact, average.sample),
             **request,
         )
-    print_json(found) if as_json else views.print_average(found)
+    destinations.send(views.average(expression, found), lambda: print_json(found))
     warn(found.warnings)

@@ -1,21 +1,29 @@
-"""The text output of ``gpu-equity eval``."""
+"""The views of ``gpu-equity eval``."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpu_equity.cli.output import console, plural, print_columns, print_line, printable
+from gpu_equity.cli.output import console, plural, print_line, printable
+from gpu_equity.cli.tables import Chart, Column, Note, Part, Table, shares
 from gpu_equity.evaluator.definition import category_of
 from gpu_equity.games import Game
 from gpu_equity_client.cards import RANKS
-from gpu_equity_client.results import CATEGORIES, Evaluation, FormulaAverage
+from gpu_equity_client.results import CATEGORIES, Evaluation, Features, FormulaAverage
 
 _HEXADECIMAL = re.compile(r"(?:\w+\$)?pokerval\w*|\$\$.c.|[sr]*rankbits\w*")
 _SHORT_LIST = 8
+
+SINGLE_FEATURES = ("strength", "ehs", "ehs2", "ppot", "npot")
+
+Figures = Mapping[str, NDArray[np.float64]]
+"""A value per hand, by name."""
 
 
 def categories(values: Evaluation) -> list[str]:
@@ -23,26 +31,54 @@ def categories(values: Evaluation) -> list[str]:
     return [CATEGORIES[category_of(value)] for value in values.pokerval.tolist()]
 
 
-def print_values(holes: Sequence[str], board: str, game: Game, values: Evaluation) -> None:
-    """A row for each hand."""
+def ratings(
+    holes: Sequence[str], board: str, game: Game, values: Evaluation, figures: Figures
+) -> Iterator[Part]:
+    """A row for each hand. In a CSV file, each of ``figures`` is one more column."""
     pokervals = values.pokerval.tolist()
-    columns = {
-        "Hand": holes,
-        "Makes": [name.replace("_", " ") for name in categories(values)],
-        "Ranks": [_ranks(value) for value in pokervals],
-        "Pokerval": [f"0x{value:08x}" for value in pokervals],
-    }
+    columns = [
+        Column("Hand", holes),
+        Column("Makes", [name.replace("_", " ") for name in categories(values)]),
+        Column("Ranks", [_ranks(value) for value in pokervals]),
+        Column("Pokerval", [f"0x{value:08x}" for value in pokervals], key="pokerval_hex"),
+    ]
     if game.hilo:
-        columns["Low"] = [_low(value) for value in values.low.tolist()]
+        columns.append(Column("Low", [_low(value) for value in values.low.tolist()]))
     if len(holes) > 1:
         best_high = values.strength == values.strength.max()
         best_low = values.low == max(values.low.max(), 1)
-        columns["Best"] = [
+        best = [
             " and ".join(["high" if game.hilo else "yes"] * high + ["low"] * low)
             for high, low in zip(best_high.tolist(), best_low.tolist(), strict=True)
         ]
-    print_line(f"{game.name}, {f'board {board}' if board else 'no board'}")
-    print_columns(columns, left=list(columns))
+        columns.append(Column("Best", best))
+    columns += [Column(name, row, key=name, printed=False) for name, row in figures.items()]
+    yield f"{game.name}, {f'board {board}' if board else 'no board'}"
+    yield Table("hands", columns)
+
+
+def features(holes: Sequence[str], found: Features) -> Iterator[Part]:
+    """A row of features for each hand, and then each hand's histogram."""
+    columns = [Column("Hand", holes)]
+    for name in SINGLE_FEATURES:
+        errors = found.stderr.get(name, np.zeros(len(holes)))
+        title = name.upper() if name.startswith("ehs") else name.title()
+        columns.append(shares(title, getattr(found, name), errors, print_errors=errors.any()))
+    yield from ("", Table("features", columns, main=True))
+
+    assert found.histogram is not None
+    edges = np.linspace(0, 1, found.histogram.shape[1] + 1)
+    spans = [f"{100 * low:.3g}-{100 * high:.3g}%" for low, high in pairwise(edges)]
+    labels, every = Column("River equity", spans, "s"), []
+    errors = found.stderr.get("histogram", np.zeros_like(found.histogram))
+    for hole, row, error in zip(holes, found.histogram, errors, strict=True):
+        every.append(shares(hole, row, error, print_errors=error.any(), key=hole, legend=hole))
+        yield from ("", Table("", [labels, every[-1]], bars=True))
+    chart = Chart("Histogram of river equity", "Share of boards", "River equity")
+    bounds = [Column("From", edges[:-1]), Column("To", edges[1:])]
+    yield Table("histogram", [labels, *bounds, *every], printed=False, chart=chart)
+    if not found.exact:
+        yield Note(f"Sampled, seed {found.seed}.")
 
 
 def _ranks(pokerval: int) -> str:
@@ -55,16 +91,20 @@ def _low(value: int) -> str:
     return "".join("A2345678"[bit] for bit in range(7, -1, -1) if bits >> bit & 1) or "none"
 
 
-def print_figures(
-    title: str, holes: Sequence[str], figures: Mapping[str, NDArray[np.float64]]
-) -> None:
-    """Print named values in one column per hand. A long list for one hand fills the width."""
-    texts = {name: [_figure(name, each) for each in row.tolist()] for name, row in figures.items()}
-    print_line()
+def figures(title: str, holes: Sequence[str], named: Figures) -> Iterator[Part]:
+    """Named values in one column per hand. A long list for one hand fills the width."""
+    texts = {name: [_figure(name, each) for each in row.tolist()] for name, row in named.items()}
+    yield ""
     if len(holes) > 1 or (len(texts) <= _SHORT_LIST and title in ("Symbol", "Formula")):
-        columns = {hole: [row[at] for row in texts.values()] for at, hole in enumerate(holes)}
-        print_columns({title: list(texts), **columns}, shrink=title)
-        return
+        columns = [
+            Column(hole, [row[at] for row in texts.values()], "s") for at, hole in enumerate(holes)
+        ]
+        yield Table("", [Column(title, list(texts), shrink=True), *columns])
+    else:
+        yield partial(_print_across, title, texts)
+
+
+def _print_across(title: str, texts: Mapping[str, Sequence[str]]) -> None:
     width = max(len(name) + len(row[0]) for name, row in texts.items()) + 1
     cells = [printable(name) + row[0].rjust(width - len(name)) for name, row in texts.items()]
     across = max(1, (min(console().width, 120) + 1) // (width + 3))
@@ -80,12 +120,14 @@ def _figure(name: str, value: float) -> str:
     return f"{int(value):#x}" if _HEXADECIMAL.fullmatch(name) else str(int(value))
 
 
-def print_average(found: FormulaAverage) -> None:
-    """Print the mean, and how it was computed."""
+def average(expression: str, found: FormulaAverage) -> Iterator[Part]:
+    """The mean, and how it was computed."""
     situations = plural(found.situations, "situation")
     if found.exact:
-        print_line(f"Mean {found.mean:.6g}")
-        print_line(f"Exact, over {situations}.", "dim")
+        yield f"Mean {found.mean:.6g}"
+        yield Note(f"Exact, over {situations}.")
     else:
-        print_line(f"Mean {found.mean:.6g}, with a standard error of {found.stderr:.2g}")
-        print_line(f"Sampled: {situations}, seed {found.seed}.", "dim")
+        yield f"Mean {found.mean:.6g}, with a standard error of {found.stderr:.2g}"
+        yield Note(f"Sampled: {situations}, seed {found.seed}.")
+    columns = [Column("Formula", [expression]), Column("Mean", [found.mean], errors=[found.stderr])]
+    yield Table("mean", [*columns, Column("Situations", [found.situations])], printed=False)

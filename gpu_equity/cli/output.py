@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -61,9 +61,9 @@ def warn(warnings: Iterable[object]) -> None:
 
 
 def print_columns(
-    columns: Mapping[str, Sequence[str]], left: Sequence[str] = (), shrink: str | None = None
+    columns: Sequence[tuple[str, Sequence[str]]], left: Sequence[int], shrink: int | None
 ) -> None:
-    """Print columns, aligned right unless named in ``left``.
+    """Print titled columns, aligned right unless their numbers are in ``left``.
 
     Only the column ``shrink`` is truncated to fit, because a truncated number would mislead.
     """
@@ -73,15 +73,15 @@ def print_columns(
     from rich.text import Text
 
     out = console()
-    cells = {title: list(map(printable, column)) for title, column in columns.items()}
+    cells = [[printable(title), *map(printable, column)] for title, column in columns]
     layout = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    widths = [max(map(cell_len, [key, *cells[key]])) + 2 for key in cells if key != shrink]
+    widths = [max(map(cell_len, each)) + 2 for at, each in enumerate(cells) if at != shrink]
     room = out.width - sum(widths) - 1 if out.is_terminal else _WIDEST_TEXT
-    for title in cells:
-        max_width = min(max(room, _NARROWEST_TEXT), _WIDEST_TEXT) if title == shrink else None
-        justify: Any = "left" if title in left or title == shrink else "right"
-        layout.add_column(printable(title), justify=justify, no_wrap=True, max_width=max_width)
-    for row in zip(*cells.values(), strict=True):
+    for at, (title, *_) in enumerate(cells):
+        max_width = min(max(room, _NARROWEST_TEXT), _WIDEST_TEXT) if at == shrink else None
+        justify: Any = "left" if at in left else "right"
+        layout.add_column(title, justify=justify, no_wrap=True, max_width=max_width)
+    for row in zip(*(each[1:] for each in cells), strict=True):
         layout.add_row(*row)
     out.width = _UNLIMITED
     for segments in out.render_lines(layout, pad=False):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterator
+from functools import partial
 from math import comb
 from typing import Annotated, Any
 
@@ -10,24 +12,27 @@ import numpy as np
 import typer
 
 from gpu_equity.cli import options
+from gpu_equity.cli.breakdown_view import TITLES, show_breakdown
 from gpu_equity.cli.connection import Connection
+from gpu_equity.cli.destinations import PlotDestinations
+from gpu_equity.cli.equity_views import TableText
 from gpu_equity.cli.files import RangeOptions, text_of
 from gpu_equity.cli.grid import print_range_grid
 from gpu_equity.cli.meter import Meter
 from gpu_equity.cli.options import option
 from gpu_equity.cli.output import (
     hand_text,
-    percents,
     plural,
-    print_columns,
     print_json,
     print_line,
     print_notice,
     warn,
 )
+from gpu_equity.cli.tables import Chart, Column, Part, Table, shares
 from gpu_equity.games import Game, get_game
-from gpu_equity.ranges import Breakdown, breakdown, write_range
+from gpu_equity.ranges import Breakdown, Row, breakdown, write_range
 from gpu_equity_client.cards import parse_cards
+from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.results import ClauseShare, Expansion
 
 _EXAMPLES = 5
@@ -35,7 +40,10 @@ _LISTED_ROWS = 1 << 14
 
 
 def show_range(
-    text: Annotated[str, typer.Argument(metavar="RANGE", help="A range, or file:PATH.")],
+    texts: Annotated[
+        list[str],
+        typer.Argument(metavar="RANGE", help="A range, or file:PATH. Several stand side by side."),
+    ],
     *,
     game: options.GameName = "holdem",
     board: Annotated[
@@ -51,7 +59,7 @@ def show_range(
     every: Annotated[
         bool, option("--list", "Print only the combos, each with its weight.")
     ] = False,
-    as_json: options.Json = False,
+    destinations: PlotDestinations,
     timeout: options.Timeout = None,
     syntax: options.Syntax = "auto",
     range_options: RangeOptions,
@@ -59,36 +67,48 @@ def show_range(
 ) -> None:
     """Show a range's combos and grid, how it was read, and its made hands and draws on a board."""
     if every:
-        options.refuse({"--compact": compact, "--json": as_json}, "cannot be used with --list")
-    rules, source = get_game(game), text_of(text)
+        conflicting = {"--compact": compact, "--json": destinations.as_json}
+        options.refuse(conflicting, "cannot be used with --list")
+    rules, sources = get_game(game), [text_of(text) for text in texts]
+    table = TableText(rules, texts, board, dead)
     request = range_options.read()
-    request.update(board=board, dead=dead, size=size, timeout=timeout)
+    request.update(game=rules.name, syntax=syntax, board=board, dead=dead, timeout=timeout)
+    if len(texts) > 1:
+        options.refuse({"--compact": compact, "--list": every, "--size": size}, "takes one range")
+        with connection.open() as api:
+            show_breakdown(api, sources, request, table, destinations)
+        return
+
     with connection.open() as api, Meter():
-        found = api.expand(source, game=rules.name, syntax=syntax, **request)
+        found = api.expand(sources[0], size=size, **request)
         common, removed = parse_cards(board), parse_cards(dead)
         written = write_range(found.cards, found.weights, rules) if compact else None
-        parts = None
-        wanted = as_json or not (compact or every)
+        classes = None
+        wanted = destinations.as_json or not (compact or every)
         if wanted and len(common) >= 3 and found.cards.shape[1] == rules.hole:
-            parts = breakdown(found.cards, found.weights, rules, common, removed)
+            classes = breakdown(found.cards, found.weights, rules, common, removed)
+    if destinations.plot is not None and classes is None:
+        raise InvalidInputError("--plot draws the breakdown of hands on a --board of 3 to 5 cards")
 
-    if as_json:
-        print_json(found, **_more_fields(found, written, parts))
-    elif written:
-        print(written[0])
-        if written[1] != "stove":  # auto tries stove first, so that needs no flag
-            print_notice("note", f"read this text with --syntax {written[1]}", "cyan")
+    combos = [Column("Hand", found.cards[::-1]), Column("Weight", found.weights[::-1])]
+    parts: list[Part] = [Table("combos", combos, printed=False)]
+    if written:
+        parts.append(partial(_print_compact, *written))
     elif every:
-        _print_combos(found)
+        parts.append(partial(_print_combos, found))
     else:
-        _print_summary(found, rules, {*common, *removed})
-        if found.reading:  # a server of an earlier release sends none
-            print_line(f"Reading: {found.reading}")
-        if found.clauses:
-            _print_clauses(found.clauses)
-        if parts:
-            _print_breakdown(parts)
+        parts.append(partial(_print_summary, found, rules, {*common, *removed}))
+        parts += [f"Reading: {found.reading}"] * bool(found.reading)  # an older server sends none
+        parts += ["", _clauses(found.clauses)] if found.clauses else []
+        parts += _breakdown(classes, table) if classes else []
+    destinations.send(parts, lambda: print_json(found, **_more_fields(found, written, classes)))
     warn(found.warnings)
+
+
+def _print_compact(text: str, syntax: str) -> None:
+    print(text)
+    if syntax != "stove":  # auto tries stove first, so that needs no flag
+        print_notice("note", f"read this text with --syntax {syntax}", "cyan")
 
 
 def _more_fields(
@@ -127,26 +147,32 @@ def _print_summary(found: Expansion, game: Game, removed: set[int]) -> None:
         print_line(f"{lead} {' '.join(map(hand_text, found.cards[rows].tolist()))}")
 
 
-def _print_clauses(clauses: list[ClauseShare]) -> None:
-    columns = {
-        "Street": [clause.street for clause in clauses],
-        "Filter": [clause.filter for clause in clauses],
-        "Combos": [f"{clause.combos:,}" for clause in clauses],
-        "Passes": percents(clause.share for clause in clauses),
-        "Remains": percents(clause.remaining for clause in clauses),
-    }
-    print_line()
-    print_columns(columns, left=["Street"], shrink="Filter")
+def _clauses(clauses: list[ClauseShare]) -> Table:
+    columns = [
+        Column("Street", [clause.street for clause in clauses]),
+        Column("Filter", [clause.filter for clause in clauses], shrink=True),
+        Column("Combos", [clause.combos for clause in clauses], ","),
+        shares("Passes", [clause.share for clause in clauses]),
+        shares("Remains", [clause.remaining for clause in clauses]),
+    ]
+    return Table("clauses", columns)
 
 
-def _print_breakdown(parts: Breakdown) -> None:
-    for title, every_row in (("Made hand", parts.made), ("Draw", parts.draws), ("Low", parts.lows)):
-        if rows := [row for row in every_row if row.combos]:
-            columns = {
-                title: [row.label for row in rows],
-                "Filter": [row.name for row in rows],
-                "Combos": [f"{row.combos:,}" for row in rows],
-                "Share": percents(row.share for row in rows),
-            }
-            print_line()
-            print_columns(columns, left=[title, "Filter"])
+def _breakdown(classes: Breakdown, table: TableText) -> Iterator[Part]:
+    def columns(title: str, rows: list[Row]) -> list[Column]:
+        return [
+            Column(title, [row.label for row in rows]),
+            Column("Filter", [row.name for row in rows]),
+            Column("Combos", [row.combos for row in rows], ","),
+            shares("Share", [row.share for row in rows], legend="Share"),
+        ]
+
+    groups, every_row = [], []
+    for group, title in TITLES.items():
+        if rows := [row for row in getattr(classes, group) if row.combos]:
+            yield from ("", Table("", columns(title, rows)))
+            groups += [group] * len(rows)
+            every_row += rows
+    chart = Chart(f"{table.ranges[0][:24]}, {table}", "Share of the range")
+    whole = [*columns("Class", every_row), Column("Group", groups)]
+    yield Table("classes", whole, printed=False, main=True, chart=chart)

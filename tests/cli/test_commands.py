@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gpu_equity.cards import masks_of
-from gpu_equity.cli.plot import distribution
+from gpu_equity.cli.ranking_views import distribution
 from tests.brute import equities
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -77,7 +77,8 @@ def test_the_plot(cli, name, start):
 
 def test_the_plotted_curve_averages_to_the_equity(engine):
     ranges, board = ["AA:0.1,AKs,77", "QQ+,AK"], "Js7h2d"
-    curve = distribution(engine.hand_equities(ranges, board=board), np.linspace(0, 1, 20_000))
+    hands = engine.hand_equities(ranges, board=board)
+    curve = distribution(hands.equity, hands.weights * hands.opposing, np.linspace(0, 1, 20_000))
     assert (np.diff(curve) >= 0).all()
     assert curve.mean() == pytest.approx(equities(engine.equity(ranges, board=board))[0], abs=1e-3)
 

@@ -33,11 +33,15 @@ class Draws:
             return self.of_kind("SD") | self.of_kind("FD")
         if name in _OUT_RANKS:
             least, most = _OUT_RANKS[name]
-            return self._grid.of_rows((least <= self._out_ranks) & (self._out_ranks <= most))
+            return self._grid.of_rows((least <= self._outs[0]) & (self._outs[0] <= most))
         hands = self._grid.nothing()
         for suit in range(4):
             self._add_flush_draws(hands, suit, 1 if name == "FD" else 2, tier, or_better)
         return hands
+
+    def to_the_nuts(self, name: str) -> HandSet:
+        """The hands with the straight draw ``name`` by their outs to the highest straight alone."""
+        return self.of_kind(name) & self._grid.of_rows(self._outs[1] >= _OUT_RANKS[name][0])
 
     def _add_flush_draws(
         self, hands: HandSet, suit: int, short: int, tier: int | None, or_better: bool
@@ -57,8 +61,9 @@ class Draws:
         hands |= self._grid.of_suit_table(suit, wanted[self._grid.ranks][:, highest] & drawing)
 
     @lazy
-    def _out_ranks(self) -> Indices:
-        """[rows]: how many ranks would give a higher straight than the hand has now."""
+    def _outs(self) -> tuple[Indices, Indices]:
+        """[rows]: how many ranks would give a higher straight than the hand has now, and how many
+        of those would give the highest straight that the board then allows."""
         ranks = self._grid.ranks
         board = sum({1 << (card >> 2) for card in self._board})
         boards = np.append(board | 1 << np.arange(13), board)  # with each next rank, then as it is
@@ -68,8 +73,8 @@ class Draws:
             np.maximum(best, by_pair[13 * ranks[:, i] + ranks[:, j]], out=best)
         seen = np.bincount([card >> 2 for card in (*self._board, *self._dead)], minlength=13)
         unseen = (ranks[:, :, None] == np.arange(13)).sum(axis=1) + seen < 4
-        outs: Indices = ((best[:, :13] > best[:, 13:]) & unseen).sum(axis=1)
-        return outs
+        outs = (best[:, :13] > best[:, 13:]) & unseen
+        return outs.sum(axis=1), (outs & (best == by_pair.max(axis=0))[:, :13]).sum(axis=1)
 
     def _straights(self, boards: Indices) -> NDArray[np.int8]:
         """[13, 13, boards]: the best straight that two ranks make, from 1 for the lowest, or 0."""
