@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpu_equity.text import HEAD_BYTES, decode_text, detect_encoding
+from gpu_equity.text import spreadsheet_text, HEAD_BYTES, decode_text, detect_encoding
 from gpu_equity_client.errors import InvalidInputError
 
 
@@ -25,3 +25,22 @@ def test_a_head_may_end_inside_a_character(encoding):
 def test_utf16_needs_its_mark(read, encoding):
     with pytest.raises(InvalidInputError, match="no byte-order mark"):
         read("A♠K♠,QQ+".encode(encoding))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("=1+1", "+AK", "-AK", "@SET", " =A1", "\t=A1", "\r=A1", "\uff1dA1", "#N/A", "'AA"),
+        *("22", "22+", "5-3", "99-77", "15%", "1/4", "22,33", "22:0.5", "(22)", "$5", "1e5"),
+        *("9 a", "5:30 PM", "Mar-5", "3 june", "2024-01-02T03:04Z", "TRUE", "\u0663"),
+    ],
+)
+def test_what_a_spreadsheet_would_change_is_marked_as_text(text):
+    assert spreadsheet_text(text) == "'" + text
+
+
+@pytest.mark.parametrize(
+    "text", ["", "AA", "A5", "T9s+", "22+,AK", "2d2c", "9h", "AA**{ds}", "***", "top 15%", "COUNT 2"]
+)
+def test_other_text_is_left_alone(text):
+    assert spreadsheet_text(text) == text

@@ -32,7 +32,7 @@ def distribution(equity: Floats, weights: Floats, at: Floats) -> Floats:
 
 
 class _Extremes(NamedTuple):
-    """The best and worst groups of sets of cards that differ only in suits and have equal figures."""
+    """The best and worst groups of rows that differ only in suits and have equal figures."""
 
     rows: NDArray[np.intp]
     """The last member of each group that is shown, from best to worst."""

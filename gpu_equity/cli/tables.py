@@ -56,7 +56,7 @@ class Column:
 
 
 def shares(title: str, values: Any, errors: Any = None, **more: Any) -> Column:
-    """A column of fractions, printed as percentages with as many decimals as printed errors need."""
+    """A column of fractions, printed as percentages with the decimals that its errors need."""
     decimals = decimals_for(100 * max(errors)) if more.get("print_errors") else 2
     return Column(title, values, f".{decimals}%", errors=errors, **more)
 

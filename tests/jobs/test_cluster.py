@@ -122,6 +122,16 @@ def test_a_query(dask, engine, selector):
     assert sum(dask.launches()) > before
 
 
+@pytest.mark.parametrize("method", ["exact", "sample"])
+def test_flop_equities(dask, engine, method):
+    ask = {"board": "7h", "method": method, "seed": 1}
+    before, here = sum(dask.launches()), engine.flop_equities(["AK:0.5,QQ", "15%"], **ask)
+    with cluster_engine(Cluster(dask.address, backend="cpu", threads=1)) as spread:
+        there = spread.flop_equities(["AK:0.5,QQ", "15%"], **ask)
+    assert there.to_frame().equals(here.to_frame())
+    assert sum(dask.launches()) > before
+
+
 def test_one_simulation_from_the_command_line(dask, engine):
     flags = ["--game", "plo4", "--trials", "1M", "--seed", "1", "--scheduler", dask.address]
     printed = subprocess.check_output([*COMMAND, "equity", *SIX, *flags, "--json"])
