@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpu_equity.text import spreadsheet_text, HEAD_BYTES, decode_text, detect_encoding
+from gpu_equity.text import HEAD_BYTES, decode_text, detect_encoding, spreadsheet_text
 from gpu_equity_client.errors import InvalidInputError
 
 
@@ -40,7 +40,8 @@ def test_what_a_spreadsheet_would_change_is_marked_as_text(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "AA", "A5", "T9s+", "22+,AK", "2d2c", "9h", "AA**{ds}", "***", "top 15%", "COUNT 2"]
+    "text",
+    ["", "AA", "A5", "T9s+", "22+,AK", "2d2c", "9h", "AA**{ds}", "***", "top 15%", "COUNT 2"],
 )
 def test_other_text_is_left_alone(text):
     assert spreadsheet_text(text) == text

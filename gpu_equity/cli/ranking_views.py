@@ -152,10 +152,8 @@ def flops(
     yield Table("ladder", [least, *table.by_seat("chance", reached(found, thresholds).T)])
     yield method_note(found, plural(found.trials, "trial"))
     if not found.exact:
-        yield Note(
-            f"A flop's standard error is at most {found.stderr.max():.2%}. "
-            "Flops that near an equity may be counted on either side of it."
-        )
+        yield Note(f"A flop's standard error is at most {found.stderr.max():.2%}.")
+        yield Note("A flop that is so close to a threshold may be counted on either side of it.")
 
     lines = [distribution(each, found.probability, 1 - _POINTS) for each in found.equity.T]
     chart = Chart(str(table), "Equity, at least", "Share of flops, best first (%)", curves=True)

@@ -97,6 +97,26 @@ def with_floor(spread: Floats, floor: Floats) -> Floats:
     return error
 
 
+def effective_groups(size: Floats, size_squares: Floats) -> Floats:
+    """How many equal groups would be as precise as those whose sizes have these sums."""
+    return size * size / np.where(size_squares > 0, size_squares, 1)
+
+
+def ratio_of_sums(
+    sums: Floats, squares: Floats, products: Floats, size: Floats, size_squares: Floats
+) -> tuple[Floats, Floats]:
+    """A figure's mean per trial, and the standard error between groups; 0.5 if there is only one.
+
+    The arguments are sums over groups: of the figure, its square, its product with the group's
+    size, that size and its square.
+    """
+    groups, size = effective_groups(size, size_squares), np.where(size > 0, size, 1)
+    mean = sums / size
+    squares = np.maximum(squares - 2 * mean * products + mean * mean * size_squares, 0)
+    error = np.sqrt(squares * groups / np.maximum(groups - 1, 1e-9)) / size
+    return mean, np.where(groups > 1.01, error, 0.5)
+
+
 class Moments:
     """The mean a trial of some figures, with standard errors taken between groups of trials.
 
@@ -131,18 +151,11 @@ class Moments:
 
     def effective_groups(self) -> Floats:
         """[...]: how many equal groups would be as precise as these."""
-        _, _, _, size, size_squares, _ = self._parts()
-        return (size * size / np.where(size_squares > 0, size_squares, 1))[..., 0]
+        return effective_groups(*self._parts()[3:5])[..., 0]
 
     def spread(self) -> Floats:
         """[..., figures]: the standard error that the groups show; 0.5 if there is only one."""
-        _, squares, products, size, size_squares, _ = self._parts()
-        mean, groups = self.mean(), self.effective_groups()[..., None]
-        squares = np.maximum(squares - 2 * mean * products + mean * mean * size_squares, 0)
-        error = np.sqrt(squares * groups / np.maximum(groups - 1, 1e-9)) / np.where(
-            size > 0, size, 1
-        )
-        return np.where(groups > 1.01, error, 0.5)
+        return ratio_of_sums(*self._parts()[:5])[1]
 
     def _parts(self) -> list[Floats]:
         assert self._sums is not None

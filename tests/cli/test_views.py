@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gpu_equity.cards import masks_of
 from gpu_equity.cli import plot
 from gpu_equity.cli.output import hand_text
 from gpu_equity.evaluator import reference
 from gpu_equity.games import get_game
 from gpu_equity.ranges.board.breakdown import class_sums
-from gpu_equity.cards import masks_of
 from gpu_equity_client.cards import parse_cards
 from tests.brute import equities, random_rows
 
@@ -67,7 +67,7 @@ def test_flops(cli, rows, drawn, engine, server):
 
     sixty = found.probability[found.equity[:, 0] >= 0.6].sum()
     lines = [line.split() for line in cli(*command, "--top", 1).out.splitlines()]
-    assert (lines[4][:2], lines[4][-2]) == (["1", "QsJsTs"], "100.00%")
+    assert (lines[4][:2], lines[4][-2], lines[6][-2]) == (["1", "AhAdAc"], "100.00%", "0.00%")
     assert ["60%", f"{sixty:.2%}"] in [line[:2] for line in lines]
     ladder = rows(*command, "--at-least", "0.6,100%", "--csv-table", "ladder")
     locked = found.probability[found.equity[:, 0] == 1].sum()
@@ -168,7 +168,7 @@ def test_a_query(rows, drawn, engine):
     mean, histogram = engine.query(QUERY).columns
     written = rows("query", QUERY)
     assert numbers(written, "value") == [mean.value, *histogram.value.values()]
-    assert [row["label"] for row in written] == ["", "'1/2", "'1"]
+    assert [row["label"] for row in written] == ["", "'0", "'1/2", "'1"]
     assert heights(drawn("query", QUERY)[0]) == pytest.approx(list(histogram.value.values()))
 
 
@@ -195,7 +195,7 @@ def test_a_file_keeps_a_users_text_as_text(cli):
     Path("=cmd|x\x1b").write_text("KK")
     ran = cli("equity", "22+", "15%", "file:=cmd|x\x1b", "AKs,AA", "--trials", 99, "--csv", "a.csv")
     assert "Equity" in ran.out
-    written = list(csv.DictReader(Path("a.csv").open(newline="")))
+    written = list(csv.DictReader(Path("a.csv").read_text().splitlines()))
     assert [row["range"] for row in written] == ["'22+", "'15%", r"file:=cmd|x\x1b", "AKs,AA"]
 
 

@@ -24,7 +24,7 @@ from gpu_equity.engine.rows.flop_classes import FlopClasses, FlopFigures, with_b
 from gpu_equity.engine.sampling.chain_plan import plan_chain
 from gpu_equity.engine.sampling.rounds import COLLAPSED, FEW_STARTS_WARNING, Stop
 from gpu_equity.engine.sampling.sampled_deals import sample_deals
-from gpu_equity.engine.totals import UNSEEN, Floats, with_floor
+from gpu_equity.engine.totals import UNSEEN, Floats, effective_groups, ratio_of_sums, with_floor
 from gpu_equity.kernels.launch import LANES
 from gpu_equity.kernels.layout import out_of_deck, resident, suit_major, suit_major_masks
 from gpu_equity.kernels.specs import play_flops as spec
@@ -133,7 +133,7 @@ class SampledFlops:
                 pools.draw()
         if len(rows):
             self._found.mass[rows], self._found.mass_stderr[rows] = pools.masses(sums)
-            if (_effective_groups(sums[:, DEALT], sums[:, DEALT_DEALT]) < COLLAPSED).any():
+            if (effective_groups(sums[:, DEALT], sums[:, DEALT_DEALT]) < COLLAPSED).any():
                 self.warnings[FEW_STARTS_WARNING] = None
         self.warnings |= dict.fromkeys(pools.chain.warnings * (table is self._flops.table))
         return rare
@@ -226,7 +226,7 @@ class _Pools:
     def equities(self, sums: Floats) -> tuple[Floats, Floats]:
         """[flops, seats]: the equities and their errors."""
         pots, squares, products = sums[:, spec.FIRST_COLUMN :].reshape(len(sums), -1, 3).T
-        mean, spread = _ratio(pots, squares, products, sums[:, DEALT], sums[:, DEALT_DEALT])
+        mean, spread = ratio_of_sums(pots, squares, products, sums[:, DEALT], sums[:, DEALT_DEALT])
         against_usual = np.minimum(sums[:, OPEN] / sums[:, ALL] / self.usual_rate, 1)
         deals = np.minimum(self._starts(sums) * against_usual, sums[:, PLAYED])
         stderr = with_floor(spread, UNSEEN / np.maximum(deals, 1))
@@ -236,7 +236,7 @@ class _Pools:
     def masses(self, sums: Floats) -> tuple[Floats, Floats]:
         """Each flop's mass, and its error."""
         table, chain, weights = self._table, self.chain, self._weights.tolist()
-        rate, spread = _ratio(*sums[:, [OPEN, OPEN_OPEN, OPEN_ALL, ALL, ALL_ALL]].T)
+        rate, spread = ratio_of_sums(*sums[:, [OPEN, OPEN_OPEN, OPEN_ALL, ALL, ALL_ALL]].T)
         blockable = bool(table.ranges) and table.board.needs > 2
         error = with_floor(spread, blockable * UNSEEN / np.maximum(self._starts(sums), 1))
         fit, fit_variance = 1.0, 0.0  # relative
@@ -252,23 +252,8 @@ class _Pools:
 
     def _starts(self, sums: Floats) -> Floats:
         """How many independent chances the pools that each flop saw had to hold a rare deal."""
-        groups = _effective_groups(sums[:, ALL], sums[:, ALL_ALL])
+        groups = effective_groups(sums[:, ALL], sums[:, ALL_ALL])
         return self.chain.independent_deals(groups, self._blocks * spec.BLOCK_DEALS)
-
-
-def _effective_groups(sizes: Floats, squares: Floats) -> Floats:
-    return np.asarray(sizes * sizes / np.where(squares > 0, squares, np.inf))
-
-
-def _ratio(
-    sums: Floats, squares: Floats, products: Floats, sizes: Floats, size_squares: Floats
-) -> tuple[Floats, Floats]:
-    """The ratio of two sums over groups, and the standard error that the groups show."""
-    groups, sizes = _effective_groups(sizes, size_squares), np.where(sizes > 0, sizes, 1)
-    mean = sums / sizes
-    spread = np.maximum(squares - 2 * mean * products + mean * mean * size_squares, 0)
-    error = np.sqrt(spread * groups / np.maximum(groups - 1, 1e-9)) / sizes
-    return mean, np.where(groups > 1.01, error, 0.5)
 
 
 def _trial_cost(table: Table) -> float:
