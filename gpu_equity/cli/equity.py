@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -45,9 +46,9 @@ class DisplayOptions:
     top: int | None = flag("List the N best and worst hands or flops.", "N", "Show")
     at_least: list[str] | None = flag("With --flops: equities, such as 55%,62%.", "LIST", "Show")
 
-    def view(self, others: dict[str, object], plot: bool) -> str:
+    def view(self, others: Mapping[str, object], plot: bool) -> str:
         """The one view that the flags ask for. ``others`` are the command's further flags."""
-        flags = {options.flag_name(name): value for name, value in vars(self).items()} | others
+        flags = {options.flag_name(name): value for name, value in vars(self).items()} | {**others}
         given = {name: True for name, x in flags.items() if x is not None and x is not False}
         implied = "--flops" if self.at_least else "--hands" if plot else "--seats"
         if self.top is not None and not self.at_least:

@@ -142,8 +142,9 @@ def evaluate(
         parts += views.figures(title, holes, {name: symbols[name] for name in group})
     parts += views.figures("Formula", holes, formulas) if formulas else []
     parts += views.features(holes, found) if found else []
-    more = {"category": views.categories(values), "symbols": symbols, "formulas": formulas}
-    more = {name: value for name, value in (more | {"features": found}).items() if value}
+    more: dict[str, object] = {"category": views.categories(values), "symbols": symbols}
+    more |= {"formulas": formulas, "features": found}
+    more = {name: value for name, value in more.items() if value}
     destinations.send(parts, lambda: print_json(values, **more))
 
 

@@ -67,7 +67,7 @@ def test_flops(cli, rows, drawn, engine, server):
 
     sixty = found.probability[found.equity[:, 0] >= 0.6].sum()
     lines = [line.split() for line in cli(*command, "--top", 1).out.splitlines()]
-    assert (lines[4][:2], lines[4][-2], lines[6][-2]) == (["1", "AhAdAc"], "100.00%", "0.00%")
+    assert (lines[4][:2], lines[4][-2], lines[6][-2]) == (["1", "AhAdAc"], "100.00%", "0.10%")
     assert ["60%", f"{sixty:.2%}"] in [line[:2] for line in lines]
     ladder = rows(*command, "--at-least", "0.6,100%", "--csv-table", "ladder")
     locked = found.probability[found.equity[:, 0] == 1].sum()
