@@ -446,7 +446,7 @@ class Api(ABC):
         clusters: Sequence[RangeInput] | None = None,
         trials: int | None = None,
         seed: int | None = None,
-        first_row: int = 0,
+        first_row: int | NDArray[np.int64] = 0,
         dtype: DTypeLike = "float64",
         blocked: str = "error",
         output: str = "numpy",

@@ -185,6 +185,7 @@ def _run(
 def _summary(folder: str, manifest: Manifest) -> BucketSummary:
     built, streets = Buckets(folder, verify=False), {}
     for name, street in manifest.streets.items():
-        known = built.report(name) | {"buckets": street.buckets, "distance": street.distance}
+        known = built.report(name)
+        known.update(buckets=street.buckets, distance=street.distance)
         streets[name] = StreetSummary(**{x.name: known[x.name] for x in fields(StreetSummary)})
     return BucketSummary(folder, manifest.game, manifest.seed, streets)

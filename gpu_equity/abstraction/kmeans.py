@@ -105,7 +105,7 @@ def _as_centroids(space: Space, rows: Rows) -> F32:
 def _draw(rng: np.random.Generator, weights: Floats, count: int) -> NDArray[np.intp]:
     """Rows, with replacement and in proportion to their weights."""
     below = np.cumsum(weights)
-    return np.searchsorted(below[:-1], rng.random(count) * below[-1], side="right")
+    return np.asarray(np.searchsorted(below[:-1], rng.random(count) * below[-1], side="right"))
 
 
 def _seeds(

@@ -46,7 +46,8 @@ class Describer:
 
     def describe(self, api: Api, cards: Cards, first: int, known: Rows | None) -> tuple[Rows, Rows]:
         """The deals' rows, unless those are ``known``, and their EHS."""
-        options = self.options | {"names": [*self.options["names"], "ehs"], "dtype": "float32"}
+        options = self.options.copy()
+        options.update(names=[*options["names"], "ehs"], dtype="float32")
         found = api.features(
             cards[:, : self.hole], cards[:, self.hole :], first_row=first, **options
         )

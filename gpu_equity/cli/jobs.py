@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,18 +12,17 @@ import typer
 
 from gpu_equity.cli import options
 from gpu_equity.cli.connection import Connection, Scheduler
+from gpu_equity.cli.cost import CostOptions
 from gpu_equity.cli.files import ordering_of, text_of
 from gpu_equity.cli.meter import Meter
 from gpu_equity.cli.options import flag, option
 from gpu_equity.cli.output import plural, print_json, print_line, print_notice, warn
-from gpu_equity_client.errors import EquityError, InvalidInputError
 from gpu_equity_client.results import EquityWarning
 
 if TYPE_CHECKING:
-    from gpu_equity.jobs import BadRow, Estimate, JobProgress, Summary
+    from gpu_equity.jobs import BadRow, JobProgress, Summary
 
 _MAX_REPORTED = 20
-_RETRIES = 10  # about half a minute: a long job should outlast a server's restart
 
 Folder = Annotated[
     Path, typer.Argument(metavar="FOLDER", help="For the Parquet parts. An existing job resumes.")
@@ -46,21 +46,10 @@ class JobOptions:
         def on_progress(progress: JobProgress) -> None:
             meter.update(progress.fraction, plural(progress.rows, "row"), skipped=progress.skipped)
 
-        address = self.scheduler
-        place = (
-            connection.open(retries=_RETRIES) if address is None else connection.cluster(address)
-        )
-        try:
-            with place as on, meter:
-                done = job(
-                    on=on, seed=self.seed, part_rows=self.part_rows, progress=on_progress, **given
-                )
-        except (KeyboardInterrupt, EquityError) as error:
-            if meter.note and not isinstance(error, InvalidInputError):
-                print_notice(
-                    "note", "finished parts are kept, and the same command resumes", "cyan"
-                )
-            raise
+        with connection.for_job(self.scheduler) as on, meter.resumable():
+            done = job(
+                on=on, seed=self.seed, part_rows=self.part_rows, progress=on_progress, **given
+            )
         print_json(done) if self.as_json else _print_summary(done)
         return done
 
@@ -158,26 +147,12 @@ def table(
         int | None,
         option("--trials", "Runouts per row, in Omaha. Default: 1,024.", "COUNT", "Method"),
     ] = None,
-    dry_run: Annotated[
-        bool, option("--dry-run", "Only state the rows, disk space and time that are left.")
-    ] = False,
-    skip_space_check: Annotated[
-        bool, option("--skip-space-check", "Start even if the disk seems too small.")
-    ] = False,
+    cost: CostOptions,
     job_options: JobOptions,
     connection: Connection,
 ) -> None:
     """Write the features of every suit-distinct hand and board of a street as Parquet."""
     from gpu_equity.jobs import run_table
-
-    def announce(cost: Estimate) -> None:
-        if dry_run:
-            print_json(cost) if job_options.as_json else print_line(str(cost))
-            if not skip_space_check:
-                cost.require_space(folder)
-            raise typer.Exit
-        if cost.long:
-            print_notice("estimate", str(cost), "cyan")
 
     done = job_options.run(
         run_table,
@@ -189,7 +164,7 @@ def table(
         bins=bins,
         clusters=list(map(text_of, cluster)) if cluster else None,
         trials=trials,
-        estimate=announce,
-        check_space=not skip_space_check,
+        estimate=partial(cost.announce, folder, job_options.as_json),
+        check_space=not cost.skip_space_check,
     )
     warn(done.warnings)

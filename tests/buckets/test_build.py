@@ -211,13 +211,19 @@ def test_a_killed_and_resumed_build_equals_an_unbroken_one(whole, cli, tmp_path)
     assert resumed == files_of(whole.folder, "turn.*")
 
 
-@pytest.mark.slow
-def test_a_cluster_gives_the_same_files(whole, omaha, cli, tmp_path):
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param("turn", marks=pytest.mark.slow),
+        pytest.param("flop", marks=pytest.mark.exhaustive),
+    ],
+)
+def test_a_cluster_gives_the_same_files(whole, omaha, cli, tmp_path, name):
     from gpu_equity.jobs import Cluster
     from tests.jobs.test_cluster import running_dask
 
     folder = copy_of(whole.folder, tmp_path)
-    (folder / "flop.buckets.bin").unlink()
+    (folder / f"{name}.buckets.bin").unlink()
     flags = [*TURN_FLAGS, "--flop", 12, "--river", 12, "--potential-aware"]
     with running_dask("first", "second") as dask:
         with Cluster(dask.client) as cluster:

@@ -119,12 +119,14 @@ def test_no_centroid_is_left_without_rows(engine):
 @pytest.mark.parametrize(("size", "name"), [(3, "histogram"), (4, "histogram"), (5, "ochs")])
 def test_the_fit_beats_the_baselines(engine, size, name):
     from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
 
     found = engine.features(*deals("holdem", size, 8000), names=[name, "ehs"])
     rows = points_of(getattr(found, name), "ochs" if size == 5 else "emd")
     space, metric = (Equities(8), "euclidean") if size == 5 else (Histograms(50), "cityblock")
     scale = 1 if size == 5 else 50
-    theirs = [KMeans(50, random_state=seed).fit(rows).cluster_centers_ for seed in range(3)]
+    with threadpool_limits(1):  # its threads spin while other tests hold the cores
+        theirs = [KMeans(50, random_state=seed).fit(rows).cluster_centers_ for seed in range(3)]
     ours = [fit(engine, space, rows, 50, seed=seed) for seed in range(3)]
     ours, theirs = (
         np.mean([cdist(rows, x, metric).min(axis=1) for x in fits]) / scale

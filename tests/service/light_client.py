@@ -8,12 +8,14 @@ import functools
 import multiprocessing
 import sys
 import threading
+from pathlib import Path
 
 import grpc
 import numpy as np
 from google import protobuf
 
 from gpu_equity_client import AsyncClient, Client, RangeError, encodings
+from gpu_equity_client.buckets import Buckets
 from gpu_equity_client.indexing import HandIndexer
 
 
@@ -75,6 +77,9 @@ def main(address):
     indexer, indices = HandIndexer([4, 3, 1, 1]), list(range(0, 10**11, 10**9))
     assert indexer.index(indexer.unindex(indices)).tolist() == indices
     assert HandIndexer([2, 3]).index("7c2d Th9h8h") == 99842
+    stored = Path(__file__).parents[1] / "buckets/stored"
+    assert Buckets(stored / "shortdeck-1").lookup(["AsKs", "7c6d"], "QsJsTs").tolist() == [7, 0]
+    assert Buckets(stored / "plo8-1").compute(client, "As2sKs3d", "4s5s8sKdQc").tolist() == [4]
     fork_workers(ask)
     fork_beside_a_busy_thread(ask)
     versions = (f"{module.__name__} {module.__version__}" for module in (grpc, protobuf, np))

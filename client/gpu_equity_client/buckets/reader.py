@@ -148,7 +148,7 @@ class Buckets:
             )
         order, labels = distances.tie_order(centroids), np.empty(len(values), np.int32)
         for rows in chunks(len(values)):
-            good = ((values[rows] >= 0) & (values[rows] <= 1.001)).all(axis=1)
+            good = np.asarray(((values[rows] >= 0) & (values[rows] <= 1.001)).all(axis=1))
             if distance == distances.EMD:
                 good[good] = abs(values[rows][good].sum(axis=1) - 1) < 0.01
             if not good.all():
@@ -194,7 +194,7 @@ class Buckets:
                 indices, places = np.unique(self._index(street, rows, cards), return_inverse=True)
                 deals = self._indexers[street].unindex(indices)
                 hands, common = np.split(deals, [holes.shape[1]], axis=1)
-                features = api.features(hands, common, first_row=indices, **options)
+                features = api.features(hands, common, first_row=indices.view(np.int64), **options)
                 found[rows] = self.assign(features, street)[places]
         return found
 
