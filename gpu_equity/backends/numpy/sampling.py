@@ -45,7 +45,7 @@ def _sample(arguments: Sample, launch: Launch) -> Output:
     deals, reports = zip(*groups, strict=True)
     units = np.repeat(np.arange(launch.units), [each.shape[1] for each in deals])
     played, ones = np.hstack(deals), np.ones(len(units))
-    columns = [play_deals(played, ones, units, launch)]
+    columns: list[Output] = [play_deals(played, ones, units, launch)]
     if table.boards > 1 or arguments.room:
         won = winnings(played[: arguments.players], played[table.seats :], launch.game)
         if table.boards > 1:
