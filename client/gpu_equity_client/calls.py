@@ -7,30 +7,22 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from gpu_equity_client.batches import Batch
+from gpu_equity_client.batches import Cutter
 from gpu_equity_client.errors import EquityError
 from gpu_equity_client.parts import Joiner, renumber_error
 from gpu_equity_client.requests.base import Request, RowRequest
-from gpu_equity_client.requests.rows import EquityBatchRequest
 from gpu_equity_client.results import Progress
 from gpu_equity_client.transport import Call, ended_early
 from gpu_equity_client.wire import codec
 from gpu_equity_client.wire.rpcs import RPCS, Rpc, message_types
-from gpu_equity_client.wire.status import text_finder, texts_in
-
-PART_BYTES = 8 << 20
-"""The approximate limit on the size of one part's request and response together."""
+from gpu_equity_client.wire.status import SIZE_LIMITS, text_finder, texts_in
 
 
 def send(call: Call, request: Request[Any], part_rows: int | None) -> Any:
     """Ask the servers, and return the method's result."""
     rpc = RPCS[request.call]
     if isinstance(request, RowRequest):
-        size = part_rows or max(min(PART_BYTES // request.row_bytes(), request.part_rows), 1)
-        if isinstance(request, EquityBatchRequest) and isinstance(request.hands, list):
-            values = Batch(request, size).run(call)
-        else:
-            values = _in_parts(call, rpc, request, size)
+        values = _in_parts(call, rpc, Cutter(request, part_rows))
     elif (progress := getattr(request, "progress", None)) is not None:
         name = f"Stream{rpc.name}"
         message = message_types(name)[0](request=rpc.write_request(request))
@@ -42,22 +34,27 @@ def send(call: Call, request: Request[Any], part_rows: int | None) -> Any:
     return rpc.read_result(values, request)
 
 
-def _in_parts(call: Call, rpc: Rpc, request: RowRequest[Any], size: int) -> dict[str, Any]:
-    rows = request.row_count()
-    if rows is None or rows <= size:
-        joiner, message = Joiner(None), rpc.write_request(request)
-        joiner.add(call.unary(rpc.name, message), text_finder(partial(texts_in, message)))
-        return joiner.values
-    joiner, starts = Joiner(rows), range(0, rows, size)
-    messages = (rpc.write_request(request.part(slice(start, start + size))) for start in starts)
-    with closing(call.pipeline(rpc.name, messages)) as answers:
-        for start in starts:
-            try:
-                message, response = next(answers)
-            except EquityError as error:
-                raise renumber_error(error, start) from None
-            joiner.add(response, text_finder(partial(texts_in, message)))
-    return joiner.values
+def _in_parts(call: Call, rpc: Rpc, cutter: Cutter) -> dict[str, Any]:
+    """Send every row. When a part is refused for its size, go on from there in smaller parts."""
+    transport, joiner, start, probe = call.transport, None, 0, False
+    while True:
+        parts = cutter.parts(start, transport.refused_bytes, probe)
+        with closing(call.pipeline(rpc.name, parts)) as sent:
+            for part, answer in sent:
+                try:
+                    response = answer()
+                except EquityError as error:
+                    if part.rows < 2 or error.limit not in SIZE_LIMITS:
+                        raise renumber_error(error, part.start) from None
+                    size = part.message.ByteSize()
+                    transport.refused_bytes = min(size, transport.refused_bytes or size)
+                    start, probe = part.start, True
+                    break
+                joiner = joiner or Joiner(None if part.rows == cutter.total else cutter.total)
+                joiner.add(response, text_finder(partial(texts_in, part.message)))
+            else:
+                assert joiner is not None
+                return joiner.values
 
 
 def _read_updates(progress: Any, updates: Iterator[Any]) -> dict[str, Any]:
@@ -74,10 +71,12 @@ def _read_updates(progress: Any, updates: Iterator[Any]) -> dict[str, Any]:
 
 
 def _read_pieces(pieces: Iterator[Any]) -> dict[str, Any]:
-    joiner = None
+    joiner, total = None, 0
     for piece in pieces:
-        joiner = joiner or Joiner(piece.total)
+        if not piece.ListFields():  # a heartbeat
+            continue
+        joiner, total = joiner or Joiner(piece.total), piece.total
         joiner.add(piece, lambda checksum: None)
-    if joiner is None or joiner.done != piece.total:
+    if joiner is None or joiner.done != total:
         raise ended_early()
     return joiner.values

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import itertools
 import os
 import time
@@ -15,6 +16,7 @@ import grpc
 from gpu_equity_client import forks
 from gpu_equity_client.errors import CancelledError, InvalidInputError
 from gpu_equity_client.v1.service_pb2_grpc import EquityServiceStub
+from gpu_equity_client.wire.rpcs import CONTRACT, message_types
 
 PemInput: TypeAlias = "str | os.PathLike[str] | bytes | None"
 """The path of a PEM file, or its content as bytes."""
@@ -80,6 +82,8 @@ class Link:
 
     def __init__(self, address: str, tls: Tls | None) -> None:
         options: list[tuple[str, Any]] = list(_OPTIONS)
+        if _is_loopback(address):  # to a proxy from https_proxy, it would mean the proxy's machine
+            options.append(("grpc.enable_http_proxy", 0))
         if tls is None:
             self.channel = grpc.insecure_channel(address, options)
         else:
@@ -89,12 +93,21 @@ class Link:
             self.channel = grpc.secure_channel(address, credentials, options)
         self.address = address
         self.stub: Any = EquityServiceStub(self.channel)  # type: ignore[no-untyped-call]
+        self.streams = {name: self._as_stream(name) for name in CONTRACT.methods_by_name}
+        """Each RPC as one that streams its responses, which may then include heartbeats."""
+        self.direct = False
+        """Whether a response has shown that no proxy is in the way."""
         self.rests_until = 0.0
         self.closed = False
 
     def rest(self) -> None:
         """Let the other addresses go first for a while."""
         self.rests_until = time.monotonic() + _REST_SECONDS
+
+    def _as_stream(self, name: str) -> Any:
+        request, response = message_types(name)
+        path = f"/{CONTRACT.full_name}/{name}"
+        return self.channel.unary_stream(path, request.SerializeToString, response.FromString)
 
 
 class Channels:
@@ -138,6 +151,21 @@ class Channels:
         """Disconnect for good."""
         self.closed = True
         self.disconnect()
+
+
+def _is_loopback(address: str) -> bool:
+    """Whether ``HOST:PORT`` can only mean this machine.
+
+    >>> [_is_loopback(f"{host}:1") for host in ("LocalHost.", "[::1]", "0.0.0.0", "10.0.0.1", "a")]
+    [True, True, True, False, False]
+    """
+    host = address.rpartition(":")[0].strip("[].").lower()
+    try:
+        number = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rpartition(".")[2] == "localhost"
+    number = getattr(number, "ipv4_mapped", None) or number
+    return number.is_loopback or number.is_unspecified
 
 
 def _read_addresses(addresses: object) -> tuple[str, ...]:

@@ -6,16 +6,21 @@ off at any point can be sent again, to any server.
 
 from __future__ import annotations
 
+import copy
 import random
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future
 from contextvars import ContextVar
+from functools import partial
+from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 import grpc
 
+from gpu_equity_client.batches import Part
 from gpu_equity_client.channels import Channels, Link
 from gpu_equity_client.errors import (
     CancelledError,
@@ -26,7 +31,9 @@ from gpu_equity_client.errors import (
 )
 from gpu_equity_client.forks import inside_grpc
 from gpu_equity_client.scalars import as_timeout
-from gpu_equity_client.wire.status import TextFinder, read_status, text_finder, texts_in
+from gpu_equity_client.threads import in_thread
+from gpu_equity_client.wire import heartbeats
+from gpu_equity_client.wire.status import PROXY_TIMEOUT, read_status
 
 T = TypeVar("T")
 
@@ -76,7 +83,9 @@ class Transport:
         self.channels = channels
         self.timeout = as_timeout(timeout)
         self.retries = retries
-        self.metadata = None if token is None else (("authorization", f"Bearer {token}"),)
+        self.metadata = () if token is None else (("authorization", f"Bearer {token}"),)
+        self.refused_bytes: int | None = None
+        """The size of the smallest part that a proxy or a server has found too large."""
 
 
 class Call:
@@ -87,7 +96,7 @@ class Call:
 
     def __init__(self, transport: Transport, timeout: float | None) -> None:
         seconds = as_timeout(timeout)
-        self._transport = transport
+        self.transport = transport
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._cancellation = cancellation.get()
 
@@ -95,6 +104,8 @@ class Call:
         """Send a request and return its response."""
 
         def attempt(link: Link, deadline: float | None) -> Any:
+            if not link.direct:
+                return self._read(link, method, request, deadline, _last)
             rpc = getattr(link.stub, method)
             if self._cancellation is None:  # the blocking form is the quickest
                 return self._start(rpc, request, deadline)
@@ -102,81 +113,76 @@ class Call:
 
         return self._retry(attempt, request)
 
-    def stream(
-        self,
-        method: str,
-        request: Any,
-        read: Callable[[Iterator[Any]], T],
-        find_text: TextFinder | None = None,
-    ) -> T:
-        """Give a stream of responses to ``read``, which starts again if the stream breaks.
-
-        For a stream of requests, ``request`` is a function that makes the ones still unanswered.
-        """
-
-        def attempt(link: Link, deadline: float | None) -> T:
-            sent = request() if callable(request) else request
-            responses = self._start(getattr(link.stub, method), sent, deadline)
-            try:
-                return read(responses)
-            finally:
-                responses.cancel()
-
-        return self._retry(attempt, request, find_text)
+    def stream(self, method: str, request: Any, read: Callable[[Iterator[Any]], T]) -> T:
+        """Give the responses and heartbeats to ``read``, which starts again if they break off."""
+        return self._retry(
+            lambda link, deadline: self._read(link, method, request, deadline, read), request
+        )
 
     def pipeline(
-        self, method: str, requests: Iterable[Any]
-    ) -> Generator[tuple[Any, Any], None, None]:
-        """Yield each request with its response, in order, keeping every server busy meanwhile."""
-        window = 2 * len(self._transport.channels.addresses) + 1
-        in_flight: deque[tuple[Any, Link, Any]] = deque()
+        self, method: str, parts: Iterator[Part]
+    ) -> Generator[tuple[Part, Callable[[], Any]], None, None]:
+        """Yield each part with a function that waits for its response, keeping all servers busy.
+
+        Each part has a thread, since a proxy also ends a call whose response nobody is reading.
+        """
+        first, second = next(parts), next(parts, None)
+        if second is None:
+            yield first, partial(self.unary, method, first.message)
+            return
+        inner = copy.copy(self)
+        inner._cancellation = scope = Cancellation()
+        running: Future[None] = Future()
+        running.add_done_callback(lambda _: scope.cancel())
+        if self._cancellation is not None:
+            self._cancellation.watch(running)
+        window = 2 * len(self.transport.channels.addresses) + 1
+        in_flight: deque[tuple[Part, Callable[[], Any]]] = deque()
         try:
-            for request in requests:
-                in_flight.append((request, *self._begin(method, request)))
+            for part in chain((first, second), parts):
+                in_flight.append((part, in_thread(inner.unary, method, part.message).result))
                 if len(in_flight) == window:
-                    yield self._finish(method, *in_flight[0])
-                    in_flight.popleft()
+                    yield in_flight.popleft()
             while in_flight:
-                yield self._finish(method, *in_flight[0])
-                in_flight.popleft()
+                yield in_flight.popleft()
         finally:
-            for _, _, future in in_flight:
-                future.cancel()
+            running.cancel()
 
-    def _begin(self, method: str, request: Any) -> tuple[Link, Any]:
-        def attempt(link: Link, deadline: float | None) -> tuple[Link, Any]:
-            return link, self._start(getattr(link.stub, method).future, request, deadline)
-
-        return self._retry(attempt, request)
-
-    def _finish(self, method: str, request: Any, link: Link, future: Any) -> tuple[Any, Any]:
-        try:
-            return request, future.result()
-        except (grpc.RpcError, grpc.FutureCancelledError) as failure:
-            error = self._explain(failure, link, request, None)
-        if not _worth_retrying(error):
-            raise error
-        link.rest()
-        return request, self.unary(method, request)
-
-    def _retry(
+    def _read(
         self,
-        attempt: Callable[[Link, float | None], T],
+        link: Link,
+        method: str,
         request: Any,
-        find_text: TextFinder | None = None,
+        deadline: float | None,
+        read: Callable[[Iterator[Any]], T],
     ) -> T:
+        """Make any call as a stream, with heartbeats unless the link is known to be direct."""
+        header = () if link.direct else (heartbeats.HEADER,)
+        responses = self._start(link.streams[method], request, deadline, header)
+        began = time.monotonic()
+        try:
+            result = read(responses)
+            # Some proxies add no header, so heartbeats also go on for as long as calls are long.
+            quick = time.monotonic() - began < heartbeats.SECONDS
+            if quick and not heartbeats.came_through_proxy(responses.initial_metadata()):
+                link.direct = True
+            return result
+        finally:
+            responses.cancel()
+
+    def _retry(self, attempt: Callable[[Link, float | None], T], request: Any) -> T:
         """Try every address; then pause, for twice as long each time, and go round again."""
         deadline = self._next_deadline()
         error: EquityError | None = None
-        rounds = 0
+        rounds, timed_out = 0, False
         while True:
-            for link in self._transport.channels.in_turn():
+            for link in self.transport.channels.in_turn():
                 try:
                     with inside_grpc:
                         if not link.closed:
                             return attempt(link, deadline)
                 except (grpc.RpcError, grpc.FutureCancelledError) as failure:
-                    latest = self._explain(failure, link, request, find_text)
+                    latest = self._explain(failure, link, request)
                 except ValueError:  # how gRPC says that a channel was closed a moment ago
                     if not link.closed:
                         raise
@@ -184,6 +190,12 @@ class Call:
                     break
                 if not _worth_retrying(latest):
                     raise latest
+                if isinstance(latest, UnavailableError):
+                    link.direct = False  # perhaps a proxy that has not shown itself ended the call
+                if latest.limit == PROXY_TIMEOUT:
+                    if timed_out:  # even with heartbeats, so more tries would only waste work
+                        raise latest
+                    timed_out = True
                 link.rest()
                 # Prefer a server's own error to a later failure to connect.
                 if error is None or isinstance(error, UnavailableError):
@@ -195,36 +207,48 @@ class Call:
             pause *= _JITTER.uniform(0.5, 1)
             rounds += 1
             left = _time_left(deadline)
-            if rounds > self._transport.retries or (left is not None and left <= pause):
+            if rounds > self.transport.retries or (left is not None and left <= pause):
                 raise error
             if self._cancellation is None:
                 time.sleep(pause)
             elif self._cancellation.event.wait(pause):
                 raise CancelledError("the call was cancelled")
 
-    def _start(self, rpc: Callable[..., Any], request: Any, deadline: float | None) -> Any:
-        started = rpc(request, timeout=_time_left(deadline), metadata=self._transport.metadata)
+    def _start(
+        self,
+        rpc: Callable[..., Any],
+        request: Any,
+        deadline: float | None,
+        headers: tuple[tuple[str, str], ...] = (),
+    ) -> Any:
+        metadata = self.transport.metadata + headers or None
+        started = rpc(request, timeout=_time_left(deadline), metadata=metadata)
         if self._cancellation is not None:
             self._cancellation.watch(started)
         return started
 
-    def _explain(
-        self, failure: Exception, link: Link, request: Any, find_text: TextFinder | None
-    ) -> EquityError:
+    def _explain(self, failure: Exception, link: Link, request: Any) -> EquityError:
         cancelled = self._cancellation is not None and self._cancellation.event.is_set()
         if cancelled or not isinstance(failure, grpc.RpcError):
             return CancelledError("the call was cancelled")
-        find_text = find_text or text_finder(lambda: texts_in(request))
-        error = read_status(failure, link.address, find_text)
-        if isinstance(error, DeadlineError) and self._deadline is None and self._transport.timeout:
-            default = f"the client's default is {self._transport.timeout:g} s"
+        error = read_status(failure, link.address, request)
+        if isinstance(error, DeadlineError) and self._deadline is None and self.transport.timeout:
+            default = f"the client's default is {self.transport.timeout:g} s"
             return DeadlineError(f"{error.cause}; {default}, so pass a longer timeout")
         return error
 
     def _next_deadline(self) -> float | None:
-        if self._deadline is not None or self._transport.timeout is None:
+        if self._deadline is not None or self.transport.timeout is None:
             return self._deadline
-        return time.monotonic() + self._transport.timeout
+        return time.monotonic() + self.transport.timeout
+
+
+def _last(responses: Iterator[Any]) -> Any:
+    """The response of a unary call that was read as a stream: it follows any heartbeats."""
+    last = deque(responses, maxlen=1)
+    if not last:
+        raise ended_early()
+    return last[0]
 
 
 def _time_left(deadline: float | None) -> float | None:

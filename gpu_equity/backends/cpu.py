@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -67,9 +70,36 @@ def _entry(library: str, kernel: str, hole: int, instructions: str) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def usable_cores(root: Path = Path("/")) -> int:
+    """The cores that this process may run on, or its CPU quota rounded up if that is less."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([cores or 1, *map(math.ceil, _cpu_quotas(root))])
+
+
+def _cpu_quotas(root: Path) -> Iterator[float]:
+    """The quota in cores of this process's cgroup, and of each one above it, where they have one.
+
+    A container may see its own cgroup as the top one, and the folders below then do not exist.
+    """
+    try:
+        lines = (root / "proc/self/cgroup").read_text(errors="surrogateescape").splitlines()
+    except OSError:
+        return
+    for line in lines:
+        _, controllers, group = line.split(":", 2)
+        if not controllers:  # version 2
+            mount, files = "", ["cpu.max"]
+        elif "cpu" in controllers.split(","):
+            mount, files = "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
+        else:
+            continue
+        own = Path(group.lstrip("/"))
+        for each in (own, *own.parents):
+            folder = root / "sys/fs/cgroup" / mount / each
+            with suppress(OSError, ValueError):  # no quota is written as max, or as -1
+                quota, period = map(int, " ".join((folder / x).read_text() for x in files).split())
+                if quota > 0:
+                    yield quota / period
 
 
 def open_cpu(threads: int | None = None, instructions: str | None = None) -> Backend:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
-from gpu_equity.cli.files import read_file
 from gpu_equity.cli.options import flag, flag_name, option, refuse, split_list
+from gpu_equity.tokens import read_token_file
 from gpu_equity_client.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -64,10 +64,7 @@ class ServerOptions:
     def _token(self) -> str | None:
         if self.token_file is None:
             return os.environ.get("GPU_EQUITY_TOKEN") or None  # no flag: `ps` would show it
-        for line in map(str.strip, read_file(self.token_file).splitlines()):
-            if line and not line.startswith("#"):  # the first, so a server's token file works too
-                return line
-        raise InvalidInputError(f"{self.token_file} holds no token")
+        return next(read_token_file(self.token_file))  # so a server's token file works too
 
 
 @dataclass

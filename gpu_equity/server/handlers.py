@@ -6,6 +6,7 @@ import functools
 import logging
 import time
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import wait
 from contextlib import nullcontext
 from typing import Any, NoReturn
 
@@ -28,6 +29,8 @@ from gpu_equity_client.errors import (
     InvalidInputError,
     LimitError,
 )
+from gpu_equity_client.threads import in_thread
+from gpu_equity_client.wire import heartbeats
 from gpu_equity_client.wire.rpcs import CONTRACT
 from gpu_equity_client.wire.status import DETAILS_KEY, status_code, write_status
 
@@ -36,7 +39,7 @@ _EARLY_SECONDS = 0.05
 """A cancellation this close to the deadline counts as the deadline, which the caller saw first."""
 
 
-class Handlers:
+class Handlers(grpc.GenericRpcHandler):
     """Wraps a ``Service`` for gRPC.
 
     Every method is registered as taking a stream of bytes, which is the same on the wire as one
@@ -51,11 +54,16 @@ class Handlers:
         self._service = service
         self._gate = gate
         self._metrics = metrics
+        self._handlers = {
+            (f"/{CONTRACT.full_name}/{method.name}", beating): self._handler(method, beating)
+            for method in CONTRACT.methods
+            for beating in (False, True)
+        }
 
-    def generic(self) -> grpc.GenericRpcHandler:
-        """The handler of the whole contract."""
-        handlers = {method.name: self._handler(method) for method in CONTRACT.methods}
-        return grpc.method_handlers_generic_handler(CONTRACT.full_name, handlers)
+    def service(self, details: Any) -> grpc.RpcMethodHandler[Any, Any] | None:
+        """The handler of a call, which depends on whether it asks for heartbeats."""
+        beating = heartbeats.HEADER in details.invocation_metadata
+        return self._handlers.get((details.method, beating))
 
     def refusal(self, path: str, error: EquityError) -> grpc.RpcMethodHandler[Any, Any]:
         """A handler that answers a call of any kind with ``error``."""
@@ -68,18 +76,20 @@ class Handlers:
 
         return grpc.stream_stream_rpc_method_handler(refuse)
 
-    def _handler(self, method: MethodDescriptor) -> grpc.RpcMethodHandler[Any, Any]:
+    def _handler(self, method: MethodDescriptor, beating: bool) -> grpc.RpcMethodHandler[Any, Any]:
         answer = self._service.answers[method.name]
         parse = functools.partial(_parse, GetMessageClass(method.input_type))
+        if beating and not method.server_streaming:
+            answer = functools.partial(_as_stream, answer)
 
         def start(requests: Iterator[bytes]) -> Any:
             if method.client_streaming:
                 return answer(map(parse, requests))
             return answer(parse(next(requests, None)))
 
-        if method.server_streaming:
+        if method.server_streaming or beating:
             return grpc.stream_stream_rpc_method_handler(
-                functools.partial(self._stream, method.name, start)
+                functools.partial(self._stream, method, beating, start)
             )
         return grpc.stream_unary_rpc_method_handler(
             functools.partial(self._unary, method.name, start)
@@ -106,7 +116,8 @@ class Handlers:
 
     def _stream(
         self,
-        name: str,
+        method: MethodDescriptor,
+        beating: bool,
         start: Callable[[Iterator[bytes]], Generator[Message, None, None]],
         requests: Iterator[bytes],
         context: grpc.ServicerContext,
@@ -116,13 +127,13 @@ class Handlers:
         try:
             self._gate.admit(ticket)
             responses = start(counted)
+            step = functools.partial(_next_response, responses, ticket.control)
             while True:
-                with ticket.control:  # not held across a yield, since gRPC may never resume us
-                    ticket.control.check()
-                    response = next(responses, None)
-                if response is None:
+                response = (yield from _beating(step, ticket.control)) if beating else step()
+                if response is not None:
+                    yield response
+                if response is None or not method.server_streaming:
                     break
-                yield response.SerializeToString()
         except GeneratorExit:
             error = _explain(CancelledError("the call was cancelled"), ticket, context)
             raise
@@ -134,7 +145,7 @@ class Handlers:
             if responses is not None:
                 responses.close()
             counted.close()
-            self._end(name, ticket, context, error)
+            self._end(method.name, ticket, context, error)
 
     def _counted(self, requests: Iterator[bytes]) -> Generator[bytes, None, None]:
         """A large request counts against the memory budget until the next is read."""
@@ -160,6 +171,32 @@ class Handlers:
             fault = {} if error is None else {"error": error.code, "cause": error.cause[:300]}
             fields = {"method": name, "code": code, "seconds": round(seconds, 6), **fault}
             log(level, "call", exc_info=None, peer=context.peer(), **fields)
+
+
+def _as_stream(answer: Callable[[Message], Message], request: Message) -> Iterator[Message]:
+    yield answer(request)
+
+
+def _next_response(responses: Iterator[Message], control: Control) -> bytes | None:
+    with control:  # not held across a yield, since gRPC may never resume the handler
+        control.check()
+        response = next(responses, None)
+    return None if response is None else response.SerializeToString()
+
+
+def _beating(
+    step: Callable[[], bytes | None], control: Control
+) -> Generator[bytes, None, bytes | None]:
+    """Yield heartbeats while ``step`` runs or waits on another thread, and return its result."""
+    outcome = in_thread(step)
+    try:
+        while not wait([outcome], heartbeats.SECONDS).done:
+            yield b""
+    except GeneratorExit:
+        control.cancel()
+        wait([outcome])  # the call counts as running until its work has stopped
+        raise
+    return outcome.result()
 
 
 def _ticket(context: grpc.ServicerContext) -> Ticket:

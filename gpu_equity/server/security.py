@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import hmac
-import re
 import ssl
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import grpc
 
 from gpu_equity.server.settings import Settings
+from gpu_equity.tokens import as_token, read_token_file
 from gpu_equity_client.channels import read_pem
 from gpu_equity_client.errors import AuthenticationError, EquityError, InvalidInputError
 
@@ -44,22 +43,9 @@ def read_tokens(settings: Settings) -> list[str]:
     """The accepted tokens. A token or file that is set but empty is an error."""
     tokens = []
     if settings.token is not None:
-        tokens += _checked([settings.token], "GPU_EQUITY_TOKEN")
+        tokens.append(as_token(settings.token, "GPU_EQUITY_TOKEN"))
     if settings.token_file is not None:
-        try:
-            content = Path(settings.token_file).read_text("utf-8-sig", errors="replace")
-        except OSError as error:
-            raise InvalidInputError(f"cannot read --token-file: {error.strerror}") from None
-        tokens += _checked(content.splitlines(), "--token-file")
-    return tokens
-
-
-def _checked(lines: list[str], source: str) -> list[str]:
-    tokens = [line.strip() for line in lines if line.strip()]
-    if not tokens:
-        raise InvalidInputError(f"{source} holds no token")
-    if not all(re.fullmatch("[!-~]+", token) for token in tokens):
-        raise InvalidInputError(f"a token in {source} is not one word of printable ASCII")
+        tokens += read_token_file(settings.token_file)
     return tokens
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import socket
 import threading
 import time
@@ -97,7 +98,7 @@ class Server:
                 message_bytes=settings.max_message_bytes,
                 interceptors=[security.TokenCheck(tokens, handlers.refusal)] if tokens else [],
             )
-            self._grpc.add_generic_rpc_handlers([handlers.generic()])
+            self._grpc.add_generic_rpc_handlers([handlers])
             names = [CONTRACT.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
             reflection.enable_server_reflection(names, self._grpc)
             self._health.set(CONTRACT.full_name, health_pb2.HealthCheckResponse.SERVING)
@@ -136,6 +137,10 @@ class Server:
     ) -> grpc.Server:
         pool = ThreadPoolExecutor(threads, "gpu-equity-call")  # threads start as they are needed
         options = [*_OPTIONS, ("grpc.max_receive_message_length", message_bytes)]
+        if age := self._settings.connection_seconds:
+            # gRPC looks a name up again only when a connection ends. Running calls keep the old
+            # connection for as long as they need, as no grace period is set.
+            options.append(("grpc.max_connection_age_ms", math.ceil(1000 * age)))
         server = grpc.server(pool, interceptors=interceptors, options=options)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         opened.callback(pool.shutdown, wait=False)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import contextvars
 import dataclasses
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future
+from concurrent.futures import wait
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -18,6 +17,7 @@ from gpu_equity.limits import Limits
 from gpu_equity.memory import keeping
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.results import Progress
+from gpu_equity_client.threads import in_thread
 from gpu_equity_client.v1 import rows_pb2
 from gpu_equity_client.wire import codec
 from gpu_equity_client.wire.arrays import view
@@ -58,37 +58,31 @@ class Service:
             yield from rpc.write_pieces(result)
 
     def _with_progress(self, rpc: Rpc, message: Any) -> Iterator[Any]:
+        codec.require(message, "request")
         update = message_types(f"Stream{rpc.name}")[1]
         # The engine reports through a callback, so it needs a thread other than the one that
         # yields. Only the latest report is kept: a slow reader never holds up the work.
         latest: deque[Progress] = deque(maxlen=1)
-        answer: Future[Any] = Future()
-
-        def work() -> None:
-            try:
-                answer.set_result(self._result(rpc, message.request, progress=latest.append))
-            except BaseException as error:
-                answer.set_exception(error)
-
-        worker = threading.Thread(target=contextvars.copy_context().run, args=(work,))
-        worker.start()
+        work = partial(self._result, rpc, message.request, progress=latest.append)
+        answer = in_thread(contextvars.copy_context().run, work)
         try:
-            while worker.is_alive() or latest:
-                worker.join(_PROGRESS_SECONDS)
+            while not answer.done() or latest:
+                wait([answer], _PROGRESS_SECONDS)
                 if latest:
                     yield codec.write(update(), {"progress": latest.pop()})
         finally:
-            worker.join()  # the call counts as running until its work has stopped
+            wait([answer])  # the call counts as running until its work has stopped
         yield update(result=rpc.write_response(answer.result()))
 
     def _batches(self, messages: Iterator[Any]) -> Iterator[Any]:
         table = RangeTable(self._engine.limits)
         for message in messages:
+            codec.require(message, "request")
             yield rows_pb2.StreamEquityBatchResponse(result=self._batch(message.request, table))
 
     def _batch(self, request: rows_pb2.EquityBatchRequest, table: RangeTable) -> Any:
         if request.WhichOneof("seats") is None:
-            raise InvalidInputError("a batch must set hands or ranges")
+            raise InvalidInputError("the field hands or ranges of EquityBatchRequest is missing")
         rpc = RPCS["equity_batch"]
         arguments = rpc.read_request(request)
         if "ranges" in arguments:
@@ -111,6 +105,7 @@ class RangeTable:
 
     def rows(self, message: rows_pb2.RangeRows) -> list[list[str]]:
         """Add a message's texts, and return its rows as strings."""
+        codec.require(message, "indices")
         self._bytes += sum(len(text) + 64 for text in message.texts)
         indices = view(message.indices, "indices")
         if indices.ndim != 2 or not indices.shape[1] or indices.dtype.kind not in "iu":
@@ -120,6 +115,8 @@ class RangeTable:
         self._limits.require("host_memory", needed, "bytes for its range texts")
         texts = self._texts
         texts += message.texts
+        if indices.size and not texts:
+            raise InvalidInputError("the field texts of RangeRows is missing")
         if indices.size and not 0 <= np.min(indices) <= np.max(indices) < len(texts):
             raise InvalidInputError(f"indices must be below {len(texts)}, the number of texts sent")
         return [[texts[index] for index in row] for row in indices.tolist()]

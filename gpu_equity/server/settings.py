@@ -78,7 +78,7 @@ class Settings:
     token: str | None = field(default=None, repr=False)
     """A bearer token that is accepted."""
     token_file: Path | None = None
-    """A file of accepted bearer tokens, one per line. GPU_EQUITY_TOKEN gives ``serve`` one more."""
+    """Accepted bearer tokens, one per line, with # comments. GPU_EQUITY_TOKEN adds one more."""
     allow_unauthenticated: bool = False
     """Allow listening beyond loopback with neither tokens nor client certificates."""
 
@@ -90,6 +90,8 @@ class Settings:
     """How many admitted calls may be over a second old. Default: three quarters of the queue."""
     drain_seconds: float = 25.0
     """How long running calls have to finish once the server is told to stop."""
+    connection_seconds: float = 30.0
+    """How often clients are asked to reconnect, and so to find new servers. 0 is never."""
 
     def __post_init__(self) -> None:
         if self.health_listen is not None:
@@ -100,8 +102,9 @@ class Settings:
         as_integer(self.max_queue, "max_queue", 1)
         if self.max_long_calls is not None:
             as_integer(self.max_long_calls, "max_long_calls", 1, self.max_queue)
-        if not 0 <= self.drain_seconds <= 1e6:
-            raise InvalidInputError(f"drain_seconds must be 0 to 1e6, not {self.drain_seconds}")
+        for name in "drain_seconds", "connection_seconds":
+            if not 0 <= getattr(self, name) <= 1e6:
+                raise InvalidInputError(f"{name} must be 0 to 1e6, not {getattr(self, name)}")
         if (self.tls_cert is None) != (self.tls_key is None):
             raise InvalidInputError("TLS needs both --tls-cert and --tls-key")
         if self.tls_client_ca is not None and self.tls_cert is None:

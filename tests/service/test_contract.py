@@ -16,7 +16,7 @@ from gpu_equity_client.v1 import errors_pb2, rows_pb2, tables_pb2, values_pb2
 from gpu_equity_client.v1.service_pb2_grpc import EquityServiceStub
 from gpu_equity_client.v1.values_pb2 import Array, Cards, Combos, Numbers, Range
 from gpu_equity_client.wire import arrays, status
-from gpu_equity_client.wire.rpcs import CONTRACT
+from gpu_equity_client.wire.rpcs import CONTRACT, message_types
 from tests.service.helpers import SMALL, SMALL_EQUITY, describe, equity_request
 
 INVALID = grpc.StatusCode.INVALID_ARGUMENT
@@ -151,8 +151,30 @@ def test_bytes_that_are_no_request_are_refused(channel, method):
     assert outcome(channel, method.name, b"\xff" * 20)[0] is INVALID
     if method.name != "EquityMatrix":  # whose empty request asks for the pre-flop matrix
         empty = GetMessageClass(method.input_type)().SerializeToString()
-        expected = grpc.StatusCode.OK if method.name == "Info" else INVALID
-        assert outcome(channel, method.name, empty)[0] is expected
+        code, words = outcome(channel, method.name, empty)
+        if method.name == "Info":
+            assert code is grpc.StatusCode.OK
+        else:
+            named = set(words.split()) & set(method.input_type.fields_by_name)
+            assert code is INVALID and "is missing" in words and named, words
+
+
+@pytest.mark.parametrize(
+    ("method", "fields", "words"),
+    [
+        ("Equity", {"ranges": [{"text": "AA"}, {}]}, "ranges is missing its text or combos"),
+        ("Expand", {"range": {"combos": {}}}, "cards of Combos is missing"),
+        ("Evaluate", {"hole": {"array": {"data": b"01"}}}, "hole is missing its shape"),
+        ("ShowdownValues", {"reach": {"shape": [1326]}}, "reach is missing its data"),
+        ("EquityBatch", {"ranges": {"texts": ["AA"]}}, "indices of RangeRows is missing"),
+        ("EquityBatch", {"ranges": {"indices": {"shape": [1, 2], "data": b"01"}}}, "texts of"),
+        ("StreamQuery", {"request": {}}, "text is missing"),
+        ("Formula", {"hole": {"text": "AsKs"}, "scope": {"opponents": {}}}, "opponents is missing"),
+    ],
+)
+def test_a_missing_inner_field_is_named(channel, method, fields, words):
+    code, said = outcome(channel, method, message_types(method)[0](**fields).SerializeToString())
+    assert code is INVALID and words in said
 
 
 @pytest.mark.parametrize("indices", [[[0, 2]], [[0, -1]], [[0.0, 1.0]], [0, 1]])

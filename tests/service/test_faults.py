@@ -24,8 +24,6 @@ from gpu_equity_client import (
     LimitError,
     UnavailableError,
 )
-from gpu_equity_client.parts import Joiner
-from gpu_equity_client.requests.rows import EquityBatchRequest
 from gpu_equity_client.v1 import rows_pb2
 from gpu_equity_client.v1.service_pb2_grpc import EquityServiceStub
 from gpu_equity_client.wire.arrays import pack, view
@@ -211,6 +209,7 @@ def test_killing_one_of_two_servers_loses_no_call(server, engine):
             plain = [pool.submit(client.equity, **question) for _ in range(5)]
             streamed = [pool.submit(client.equity, **question, progress=id) for _ in range(5)]
             parts = pool.submit(client.equity_batch, **batch)
+            texts = pool.submit(client.equity_batch, **batch | {"hands": [["AK", "random"]] * 60})
             wait_until(lambda: sum(call.done() for call in plain + streamed) >= 2)
             assert not all(call.done() for call in (*plain, *streamed, parts))
         finally:
@@ -219,36 +218,9 @@ def test_killing_one_of_two_servers_loses_no_call(server, engine):
         for answer in [*answers, client.equity(**question), client.equity(**question)]:
             assert_same(answer, engine.equity(**question, seed=answer.seed))
         assert_same(parts.result(), engine.equity_batch(**batch))
-
-
-def test_a_broken_stream_resumes_at_its_first_unanswered_row(server, engine, monkeypatch):
-    batch = {"hands": [["AK", "random"]] * 6, "method": "sample", "trials": 2000, "seed": 1}
-    expected, starts, make_part = engine.equity_batch(**batch), [], EquityBatchRequest.part
-    killed, answered, join = threading.Event(), [0], Joiner.add
-
-    def count_answers(self, *response):
-        join(self, *response)
-        answered[0] = self.done
-
-    def kill_at_row_four(self, rows):
-        starts.append(rows.start)
-        if rows.start == 4 and not killed.is_set():
-            wait_until(lambda: answered[0] == 4)
-            if active_calls(doomed):
-                killed.set()
-                doomed.process.kill()
-                doomed.process.wait()
-        return make_part(self, rows)
-
-    monkeypatch.setattr(Joiner, "add", count_answers)
-    monkeypatch.setattr(EquityBatchRequest, "part", kill_at_row_four)
-    with (
-        running_server(*WATCHED) as doomed,
-        Client([doomed.address, server.address], part_rows=2, retries=0) as client,
-    ):
-        for _ in range(2):  # one turn each
-            assert_same(client.equity_batch(**batch), expected)
-    assert (starts.count(2), starts.count(4)) == (2, 3)
+        assert_same(
+            texts.result(), engine.equity_batch(**batch | {"hands": [["AK", "random"]] * 60})
+        )
 
 
 def test_retries_outlast_a_restart():

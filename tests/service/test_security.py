@@ -1,6 +1,7 @@
 """Tokens, TLS, and the guard on listening beyond loopback. Nothing here listens beyond it."""
 
 import asyncio
+import random
 from types import SimpleNamespace
 
 import grpc
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 from devtools.server import running_server
 from gpu_equity.cli.serve import serve
 from gpu_equity.server import Server, Settings, probe
+from gpu_equity.tokens import read_token_file
 from gpu_equity_client import (
     AsyncClient,
     AuthenticationError,
@@ -44,7 +46,7 @@ def pki(tmp_path_factory):
 @pytest.fixture(scope="module")
 def token_server(tmp_path_factory):
     file = tmp_path_factory.mktemp("tokens") / "tokens"
-    file.write_text(f"\ufeff{TOKENS[1]}\r\n\r\n {TOKENS[2]} \n")
+    file.write_text(f"\ufeff#old\n# in use\n{TOKENS[1]} #ci\r\n\r\n {TOKENS[2]} \n  #older\n")
     flags = ("--backend", "cpu", "--token-file", file, "--log-level", "debug")
     with running_server(*flags, env={"GPU_EQUITY_TOKEN": TOKENS[0]}) as running:
         yield running
@@ -66,7 +68,8 @@ def statuses(channel, metadata=None):
 @pytest.mark.parametrize(
     "header",
     [None, "", "Bearer", "Bearer ", "Bearer wrong", TOKENS[0], f"Basic {TOKENS[0]}"]
-    + [f"Bearer {near}" for near in (TOKENS[0][:-1], TOKENS[0] + "x", TOKENS[0].upper())],
+    + [f"Bearer {near}" for near in (TOKENS[0][:-1], TOKENS[0] + "x", TOKENS[0].upper())]
+    + [f"Bearer {comment}" for comment in ("#old", "old", "#older", "#ci", "# in use")],
 )
 def test_every_call_but_health_needs_a_good_token(token_server, header):
     metadata = None if header is None else [("authorization", header)]
@@ -88,6 +91,23 @@ def test_tokens_let_callers_in_and_are_never_shown(token_server):
     assert "UNAUTHENTICATED" in log
     assert not any(token in log for token in (*TOKENS, "a-wrong-token"))
     assert TOKENS[0] not in repr(Settings(token=TOKENS[0]))
+
+
+def test_the_command_line_reads_a_servers_token_file(token_server, cli, tmp_path):
+    (tmp_path / "tokens").write_text(f"#old\r\n{TOKENS[2]}  # née ci\r\n", "utf-16")
+    ran = cli("equity", "AA", "KK", "--server", token_server.address, "--token-file", "tokens")
+    assert ran.status == 0, ran.err
+    (tmp_path / "tokens").write_text(f"# {TOKENS[2]}\n")
+    ran = cli("equity", "AA", "KK", "--server", token_server.address, "--token-file", "tokens")
+    assert ran.status == 2 and "holds no token" in ran.err
+
+
+def test_a_token_may_have_any_printable_character(tmp_path):
+    rng = random.Random(1)
+    for _ in range(20):
+        tokens = ["!" + "".join(map(chr, rng.choices(range(33, 127), k=n))) for n in (3, 40)]
+        (tmp_path / "tokens").write_text("\n".join(tokens) + "\n#a\u2028b\x0cc", "utf-8")
+        assert list(read_token_file(tmp_path / "tokens")) == tokens
 
 
 def test_mutual_tls_lets_a_signed_client_in(mutual_server, pki):

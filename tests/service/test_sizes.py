@@ -5,23 +5,24 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from gpu_equity_client import CardError, Client, RangeError, batches, format_cards
+from gpu_equity.server import Server, Settings
+from gpu_equity_client import CardError, Client, LimitError, RangeError, batches, format_cards
 from gpu_equity_client.transport import Call
 from tests.service.helpers import assert_same, deal
 
 
 @pytest.fixture
-def streams(monkeypatch):
-    """The requests of each stream that a client opens."""
-    opened = []
+def sent(monkeypatch):
+    """The requests that clients send."""
+    requests = []
     start = Call._start
 
-    def spy(self, rpc, requests, deadline):
-        opened.append(list(requests))
-        return start(self, rpc, iter(opened[-1]), deadline)
+    def spy(self, rpc, request, *rest):
+        requests.append(request)
+        return start(self, rpc, request, *rest)
 
     monkeypatch.setattr(Call, "_start", spy)
-    return opened
+    return requests
 
 
 def test_a_plo5_range_travels_both_ways(remote, engine):
@@ -66,26 +67,50 @@ def test_a_batch_of_many_parts(remote, engine):
     assert_same(result, engine.equity_batch(hands, boards, seed=1))
 
 
-def test_each_distinct_range_is_sent_once(server, engine, streams):
+def test_each_distinct_range_is_sent_once_per_part(server, engine, sent):
     rows = [[("AK", "AQ", "AJ")[row // 10], "77"] for row in range(30)]
-    with Client(server.address, part_rows=4) as client:
+    with Client(server.address, part_rows=15) as client:
         result = client.equity_batch(rows, "2c3d9h", seed=1)
     assert_same(result, engine.equity_batch(rows, "2c3d9h", seed=1))
-    (requests,) = streams
-    assert len(requests) == 8
-    assert [text for r in requests for text in r.request.ranges.texts] == ["AK", "77", "AQ", "AJ"]
+    texts = {request.first_row: list(request.ranges.texts) for request in sent}
+    assert texts == {0: ["AK", "77", "AQ"], 15: ["AQ", "77", "AJ"]}
 
 
-def test_long_texts_end_parts_and_streams_early(remote, engine, streams, monkeypatch):
-    monkeypatch.setattr(batches, "_PART_TEXT", 1000)
-    monkeypatch.setattr(batches, "_STREAM_TEXT", 3000)
+def test_long_texts_end_parts_early(remote, engine, sent, monkeypatch):
+    monkeypatch.setattr(batches, "_PART_TEXT", 2000)
     rows = [["AK," * (200 + row) + "AQ", "random"] for row in range(12)]
     boards = deal(12, 3)
     options = {"method": "sample", "trials": 200, "seed": 1}
     assert_same(
         remote.equity_batch(rows, boards, **options), engine.equity_batch(rows, boards, **options)
     )
-    assert len(streams) > 1 and len(streams[0]) > 1
+    assert len(sent) == 4
+
+
+@pytest.fixture(scope="module")
+def narrow(engine):
+    settings = Settings(listen="127.0.0.1:0", metrics_listen="off", max_message_bytes=20_000)
+    with Server(engine, settings) as running:
+        yield running
+
+
+def test_parts_shrink_to_a_servers_limit_and_stay_there(narrow, engine, sent):
+    cards = deal(20_000, 7)
+    hole, board = cards[:, :2], cards[:, 2:]
+    with Client(narrow.address) as client:
+        assert_same(client.evaluate(hole, board), engine.evaluate(hole, board))
+        assert sent[0].ByteSize() > 20_000
+        sent.clear()
+        board[15_001, 0] = hole[15_001, 0]
+        with pytest.raises(CardError, match=r"row 15001\b"):
+            client.evaluate(hole, board)
+    assert 5000 < max(request.ByteSize() for request in sent) <= 20_000
+
+
+def test_what_no_cut_can_help_is_refused_at_once(narrow, sent):
+    with Client(narrow.address) as client, pytest.raises(LimitError, match="max_message_bytes"):
+        client.equity_batch(deal(10_000, 2), against=["AA," * 10_000])
+    assert len(sent) <= 4  # the whole, then one row and the two parts in flight behind it
 
 
 @pytest.mark.slow

@@ -165,6 +165,8 @@ def seat_ranges(value: object, name: str) -> list[RangeInput]:
     if type(value) is list and set(map(type, value)) == {str} and all(map(str.isascii, value)):
         return value.copy()
     ranges = inputs.as_ranges(value, name)
+    if not ranges:
+        raise InvalidInputError(f"{name} is missing or empty: equity needs at least 2 seats, not 0")
     return [as_text(each, name) if isinstance(each, str) else each for each in ranges]
 
 

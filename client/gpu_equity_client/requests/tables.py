@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_equity_client import results
+from gpu_equity_client.errors import QueryError
 from gpu_equity_client.inputs import RangeInput, Strategy
 from gpu_equity_client.requests import readers as read
 from gpu_equity_client.requests.base import Request, Result, argument
@@ -113,6 +114,10 @@ class QueryRequest(Request[results.QueryResult], call="query"):
     seed: int = argument(read.seed)
     ordering: str | list[str] | None = argument(read.text_or_texts, optional=True)
     progress: Callable[[results.Progress], None] | None = argument(read.function, optional=True)
+
+    def check(self) -> None:
+        if not self.text:
+            raise QueryError("text is missing or empty: expected SELECT", text="", position=0)
 
 
 class InfoRequest(Request[results.Info], call="info"):

@@ -64,6 +64,9 @@ def view(message: Array, name: str) -> NDArray[Any]:
     shape, data = list(message.shape), message.data
     needed = math.prod(shape) * dtype.itemsize
     if needed != len(data):
+        if not (shape and data):
+            missing = "data" if shape else "shape"
+            raise InvalidInputError(f"the array {name} is missing its {missing}")
         raise InvalidInputError(
             f"{name} has shape {shape} and dtype {dtype.name}, which take {needed:,} bytes, "
             f"but its data has {len(data):,}"

@@ -89,6 +89,13 @@ def read_arguments(message: Message) -> dict[str, Any]:
     return arguments
 
 
+def require(message: Message, *fields: str) -> None:
+    """Refuse a message that lacks one of these fields."""
+    for field in fields:
+        if not message.HasField(field):
+            raise InvalidInputError(f"the field {field} of {message.DESCRIPTOR.name} is missing")
+
+
 _Put = Callable[[Any, Any], object]
 _Convert = Callable[[Any, str], Any]
 
@@ -213,7 +220,7 @@ def _read_numbers(message: pb.Numbers, name: str) -> Any:
     if message.HasField("array"):
         return unpack(message.array, name)
     if not message.HasField("value"):
-        raise InvalidInputError(f"{name} must set value or array")
+        raise InvalidInputError(f"{name} is missing its value or array")
     return message.value
 
 
@@ -229,8 +236,11 @@ def _write_range(message: pb.Range, value: Any) -> None:
 
 
 def _read_range(message: pb.Range, name: str) -> Any:
-    if not message.HasField("combos"):
+    if message.HasField("text"):
         return message.text
+    if not message.HasField("combos"):
+        raise InvalidInputError(f"a Range in {name} is missing its text or combos")
+    require(message.combos, "cards")
     cards = _read_cards(message.combos.cards, "a range's cards")
     if isinstance(cards, str):  # alone, it would be taken for a range's text
         cards = [cards]

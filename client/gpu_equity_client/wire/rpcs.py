@@ -48,13 +48,18 @@ class Rpc:
         """Whether the answer is a stream of pieces, which have ``total`` rows together."""
         # A result that is an array or a dict is the last field of its response.
         self._only_field = None if is_dataclass(kind.result_type) else fields[-1]
-        # proto3 does not send empty values, even those of arguments that have no default.
         blank, parameters = self._request_type(), inspect.signature(getattr(Api, kind.call))
-        self._required = {
-            name: [] if hasattr(getattr(blank, name, None), "extend") else ""
-            for name in kind.arguments
-            if parameters.parameters[name].default is inspect.Parameter.empty
-        }
+        self._required: list[str] = []
+        self._empty: dict[str, Any] = {}
+        """proto3 does not send an empty string or list, even for an argument with no default."""
+        for name in kind.arguments:
+            if parameters.parameters[name].default is inspect.Parameter.empty:
+                field = blank.DESCRIPTOR.fields_by_name[self._renamed.get(name, name)]
+                # No board is an empty one, and the server fills in a batch's hands from its ranges.
+                if field.has_presence and not field.containing_oneof and name != "board":
+                    self._required.append(field.name)
+                else:
+                    self._empty[name] = [] if hasattr(getattr(blank, name), "extend") else ""
 
     def write_request(self, request: Request[Any]) -> Any:
         """A request as a message. Defaults are left out, because the server has the same ones."""
@@ -66,7 +71,8 @@ class Rpc:
 
     def read_request(self, message: Message) -> dict[str, Any]:
         """A message as the keywords of the method, not yet validated."""
-        arguments = self._required | codec.read_arguments(message)
+        codec.require(message, *self._required)
+        arguments = self._empty | codec.read_arguments(message)
         for name, field in self._renamed.items():
             if field in arguments:
                 arguments[name] = arguments.pop(field)

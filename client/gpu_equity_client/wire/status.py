@@ -16,6 +16,11 @@ from gpu_equity_client.v1.errors_pb2 import Error, Status
 
 DETAILS_KEY = "grpc-status-details-bin"
 
+PROXY_BODY_SIZE, PROXY_TIMEOUT = "proxy_body_size", "proxy_timeout"
+"""The ``limit`` of an error that a proxy caused."""
+SIZE_LIMITS = ("max_message_bytes", PROXY_BODY_SIZE)
+"""The limits that a smaller request might meet."""
+
 # Peers drop trailers past 8 KiB, and with them the error. The message is percent-encoded (up to
 # three bytes per byte) and the details are in base64, so these bounds keep it all under 7 KiB.
 _MESSAGE_BYTES = 600
@@ -86,11 +91,24 @@ def write_status(error: EquityError) -> tuple[grpc.StatusCode, str, bytes]:
     return code, message, status.SerializeToString()
 
 
-def read_status(failure: grpc.RpcError, address: str, find_text: TextFinder) -> EquityError:
+def read_status(failure: grpc.RpcError, address: str, request: Message) -> EquityError:
     """The error behind a failed call, whether our server refused it or the transport did."""
     if (detail := _detail(failure)) is not None:
-        return read_error(detail, find_text)
+        return read_error(detail, text_finder(lambda: texts_in(request)))
     code, words = failure.code(), failure.details() or ""
+    if "status: 413" in words:  # gRPC gives an HTTP status only in its message
+        return errors.LimitError(
+            f"a proxy at {address} refused a request of {request.ByteSize():,} bytes as too large "
+            "(HTTP 413), and it cannot be split; raise the proxy's limit on the size of a body, "
+            "which in nginx is client_max_body_size",
+            limit=PROXY_BODY_SIZE,
+        )
+    if "status: 504" in words:
+        return errors.UnavailableError(
+            f"a proxy at {address} stopped waiting for the server (HTTP 504); if the server is up, "
+            "upgrade it or raise the proxy's timeout, which in nginx is grpc_read_timeout",
+            limit=PROXY_TIMEOUT,
+        )
     if code is grpc.StatusCode.DEADLINE_EXCEEDED:
         return errors.DeadlineError("the deadline passed before the work was done")
     if code is grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in words:
