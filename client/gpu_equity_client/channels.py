@@ -26,6 +26,9 @@ DEFAULT_ADDRESS = "127.0.0.1:50051"
 _REST_SECONDS = 1.0
 """How long an address that failed is passed over, while there are others."""
 
+_LARGE_BYTES = 1 << 15
+"""The smallest request that a proxy is likely to refuse for its size."""
+
 _OPTIONS = (
     ("grpc.max_receive_message_length", -1),
     ("grpc.max_send_message_length", -1),
@@ -93,8 +96,6 @@ class Link:
             self.channel = grpc.secure_channel(address, credentials, options)
         self.address = address
         self.stub: Any = EquityServiceStub(self.channel)  # type: ignore[no-untyped-call]
-        self.streams = {name: self._as_stream(name) for name in CONTRACT.methods_by_name}
-        """Each RPC as one that streams its responses, which may then include heartbeats."""
         self.direct = False
         """Whether a response has shown that no proxy is in the way."""
         self.rests_until = 0.0
@@ -104,10 +105,14 @@ class Link:
         """Let the other addresses go first for a while."""
         self.rests_until = time.monotonic() + _REST_SECONDS
 
-    def _as_stream(self, name: str) -> Any:
-        request, response = message_types(name)
-        path = f"/{CONTRACT.full_name}/{name}"
-        return self.channel.unary_stream(path, request.SerializeToString, response.FromString)
+    def open_stream(self, method: str, request: Any, **options: Any) -> Any:
+        """Start any RPC as one that streams its responses, which may then include heartbeats."""
+        path, parse = f"/{CONTRACT.full_name}/{method}", message_types(method)[1].FromString
+        data = request.SerializeToString()
+        if len(data) < _LARGE_BYTES:
+            return self.channel.unary_stream(path, None, parse)(data, **options)
+        # That form sends before it listens, and can lose the HTTP status of a proxy's refusal.
+        return self.channel.stream_stream(path, None, parse)(iter([data]), **options)
 
 
 class Channels:

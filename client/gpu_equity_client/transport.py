@@ -158,7 +158,7 @@ class Call:
     ) -> T:
         """Make any call as a stream, with heartbeats unless the link is known to be direct."""
         header = () if link.direct else (heartbeats.HEADER,)
-        responses = self._start(link.streams[method], request, deadline, header)
+        responses = self._start(partial(link.open_stream, method), request, deadline, header)
         began = time.monotonic()
         try:
             result = read(responses)

@@ -89,7 +89,8 @@ def sent(monkeypatch):
 RIVER = {"board": "2c3d7h8s9c"}
 TABLE = SMALL | {"seed": 1}
 HOLE = {"hole": ["AsKs", "QhQd", "JcJd", "TsTh"], **RIVER}
-QUERY = {"text": "select avg(riverEquity(a)) from a='AK', b='QQ', board='2c3d9h4s'", "seed": 1}
+PQL = "select avg(riverEquity(a)) from game='holdem', a='AK', b='QQ', board='2c3d9h4s'"
+QUERY = {"text": PQL, "seed": 1}
 FLOPS = {"ranges": ["AhKh", "QsQd"], "method": "sample", "trials": 2, "seed": 1}
 EVERY_CALL = [
     ("equity", TABLE, 1),
