@@ -117,8 +117,10 @@ EVERY_CALL = [
 
 SLOW_SERVER = f"""
 import runpy, time
+from gpu_equity import Engine
 from gpu_equity_client.wire.rpcs import Rpc
 
+Engine("cpu").equity(["AK", "QQ"], board="2c3d9h")  # or every call builds the tables at once
 read = Rpc.read_request
 Rpc.read_request = lambda self, message: time.sleep({LONG}) or read(self, message)
 runpy.run_module("gpu_equity.server", run_name="__main__")
