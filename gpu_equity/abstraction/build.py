@@ -14,16 +14,18 @@ from gpu_equity.abstraction.options import (
     require_same_build,
     require_same_sampler,
 )
-from gpu_equity.abstraction.parts import Executor, Workers
+from gpu_equity.abstraction.parts import Workers
 from gpu_equity.abstraction.store import BucketStore
 from gpu_equity.abstraction.street import ASSIGNING, StreetBuild
 from gpu_equity.engine.engine import Engine
 from gpu_equity.games import get_game
 from gpu_equity.jobs.estimate import Estimate
+from gpu_equity.jobs.executors import On, open_executor
 from gpu_equity_client.buckets import Buckets
 from gpu_equity_client.buckets.distances import POTENTIAL
-from gpu_equity_client.buckets.manifest import Manifest, local_folder
+from gpu_equity_client.buckets.manifest import Manifest
 from gpu_equity_client.inputs import as_seed
+from gpu_equity_client.paths import local_path
 
 
 class BucketProgress(NamedTuple):
@@ -64,7 +66,7 @@ def build_buckets(
     flop: int | None = None,
     turn: int | None = None,
     river: int | None = None,
-    on: Executor | None = None,
+    on: On = None,
     game: str = "holdem",
     potential_aware: bool = False,
     bins: int = 50,
@@ -82,7 +84,8 @@ def build_buckets(
         folder: A local folder, which ``gpu_equity_client.buckets.Buckets`` can then read.
         preflop, flop, turn, river: The number of buckets, up to 65,536. Only the streets that are
             given are built.
-        on: An ``Engine``, a ``Client`` or a ``Cluster``. Default: a new engine.
+        on: An ``Engine``, a ``Client``, a ``Cluster``, or Dask's own client or cluster.
+            Default: a new engine.
         game: The game's name. Omaha gets centroids but no tables.
         potential_aware: Cluster the flop by its histogram over the turn's buckets.
         bins: The number of bins in a histogram of equity.
@@ -106,7 +109,7 @@ def build_buckets(
         EquityError: The engine, server or cluster failed. Finished parts are kept.
     """
     path, counts = (
-        local_folder(folder),
+        local_path(folder),
         {"preflop": preflop, "flop": flop, "turn": turn, "river": river},
     )
 
@@ -117,6 +120,7 @@ def build_buckets(
             left.require_space(path)
 
     with ExitStack() as stack:
+        on = stack.enter_context(open_executor(on))
         engine = on if isinstance(on, Engine) else stack.enter_context(Engine())
         asked = requested_manifest(
             engine,
@@ -128,7 +132,7 @@ def build_buckets(
             samples=samples,
             trials=trials,
         )
-        workers, store = Workers(on or engine, engine), stack.enter_context(BucketStore(path))
+        workers, store = Workers(on, engine), stack.enter_context(BucketStore(path))
         stored, info = store.manifest(), workers.on.info()
         asked.seed = as_seed(stored.seed if stored and seed is None else seed)
         asked.sampler = "numpy" if info.backend == "numpy" else "kernels"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeGuard, TypeVar, cast
+from typing import Any, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -13,16 +13,12 @@ from gpu_equity.abstraction.quality import tally
 from gpu_equity.abstraction.spaces import Rows, Space
 from gpu_equity.cards import Cards
 from gpu_equity.engine.engine import Engine
+from gpu_equity.jobs.executors import Executor, is_cluster
 from gpu_equity.kernels.specs import F32
 from gpu_equity_client.api import Api
 from gpu_equity_client.buckets.distances import FEATURE_OF, points_of
 from gpu_equity_client.indexing import HandIndexer
 
-if TYPE_CHECKING:
-    from gpu_equity.jobs.cluster import Cluster
-    from gpu_equity_client import Client
-
-Executor: TypeAlias = "Engine | Client | Cluster"
 Arrays: TypeAlias = dict[str, Rows]
 
 T = TypeVar("T")
@@ -100,15 +96,15 @@ class Workers:
 
     def count(self) -> int:
         """How many engines compute features."""
-        return max(self.on.workers(), 1) if _is_cluster(self.on) else 1
+        return max(self.on.workers(), 1) if is_cluster(self.on) else 1
 
     def call(self, task: Callable[[Api], T]) -> T:
         """Run a task with one of those engines."""
-        return self.on.call(task) if _is_cluster(self.on) else task(cast("Api", self.on))
+        return self.on.call(task) if is_cluster(self.on) else task(cast("Api", self.on))
 
     def map(self, parts: Iterable[tuple[T, Part]]) -> Iterator[tuple[T, Arrays]]:
         """Compute labelled parts, a few at a time. They may finish in any order."""
-        if _is_cluster(self.on):
+        if is_cluster(self.on):
             yield from self.on.map((label, part.compute) for label, part in parts)
             return
         running: list[tuple[T, Future[Arrays]]] = []
@@ -121,7 +117,3 @@ class Workers:
                     label, oldest = running.pop(0)
                     yield label, oldest.result()
             yield from ((label, future.result()) for label, future in running)
-
-
-def _is_cluster(executor: Executor) -> TypeGuard[Cluster]:
-    return hasattr(executor, "map")  # naming the class would import Dask

@@ -12,6 +12,7 @@ from gpu_equity.cli.options import Ordering, flag
 from gpu_equity.text import decode_text
 from gpu_equity_client.errors import EquityError, InvalidInputError, LimitError
 from gpu_equity_client.inputs import Action, Strategy
+from gpu_equity_client.paths import local_path
 
 _PREFIX = "file:"
 _MAX_BYTES = 200 * 10**6
@@ -27,6 +28,7 @@ def read_file(path: str | Path) -> str:
     name = "the standard input" if str(path) == "-" else str(path)
     if not name:
         raise InvalidInputError(f"{_PREFIX} needs a path after it")
+    local_path(path, "the file")
     try:
         if str(path) == "-":
             data = sys.stdin.buffer.read(_MAX_BYTES + 1)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from csv import reader
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _MAX_REPORTED = 20
 
 Folder = Annotated[
-    Path, typer.Argument(metavar="FOLDER", help="For the Parquet parts. An existing job resumes.")
+    str, typer.Argument(metavar="FOLDER", help="For the Parquet parts. An existing job resumes.")
 ]
 
 
@@ -65,11 +65,19 @@ def _print_summary(done: Summary) -> None:
 
 def batch(
     source: Annotated[
-        Path, typer.Argument(metavar="FILE", help="Situations, as CSV, JSON Lines or Parquet.")
+        str,
+        typer.Argument(metavar="FILE", help="CSV, JSON Lines or Parquet, or a folder of Parquet."),
     ],
     folder: Folder,
     *,
     game: options.GameName = "holdem",
+    keep: Annotated[
+        list[str] | None,
+        option("--keep", "Copy this column to the output, with its type. Repeatable.", "COLUMN"),
+    ] = None,
+    csv: Annotated[
+        str | None, option("--csv", "Also write one flat file, for spreadsheets.", "PATH")
+    ] = None,
     strict: Annotated[
         bool, option("--strict", "Exit with 2 if any row is bad or seems shifted.")
     ] = False,
@@ -108,6 +116,8 @@ def batch(
         run_batch,
         connection,
         source=source,
+        keep=[name for names in reader(keep or (), skipinitialspace=True) for name in names],
+        csv=csv,
         folder=folder,
         game=game,
         syntax=syntax,

@@ -47,7 +47,7 @@ class Meter:
         try:
             with self:
                 yield
-        except (KeyboardInterrupt, EquityError) as error:
+        except (KeyboardInterrupt, EquityError, OSError) as error:
             if self.note and not isinstance(error, InvalidInputError):
                 message = "finished parts are kept, and the same command resumes"
                 print_notice("note", message, "cyan")

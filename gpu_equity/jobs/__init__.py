@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gpu_equity.jobs.estimate import Estimate
     from gpu_equity.jobs.manifest import Manifest, read_manifest
     from gpu_equity.jobs.runner import BadRow, JobProgress, Summary
+    from gpu_equity.jobs.store import read_parts
     from gpu_equity.jobs.table import run_table
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Summary",
     "cluster_engine",
     "read_manifest",
+    "read_parts",
     "run_batch",
     "run_table",
 ]
@@ -38,6 +40,7 @@ _MODULES = {
     "runner": ("BadRow", "JobProgress", "Summary"),
     "estimate": ("Estimate",),
     "manifest": ("Manifest", "read_manifest"),
+    "store": ("read_parts",),
     "cluster": ("Cluster", "cluster_engine"),
 }
 _EXTRAS = {"pyarrow": "parquet", "distributed": "dask"}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,20 @@ import pyarrow.compute as pc
 from gpu_equity.engine.engine import Engine
 from gpu_equity.engine.rows.same_shape import DEFAULT_TRIALS
 from gpu_equity.games import get_game
+from gpu_equity.jobs.batch_columns import checked_keep
 from gpu_equity.jobs.batch_part import BatchPart
+from gpu_equity.jobs.executors import On
+from gpu_equity.jobs.flat_file import csv_path, write_csv
 from gpu_equity.jobs.input.batch_file import BatchFile
 from gpu_equity.jobs.input.cells import counted, items_of
 from gpu_equity.jobs.manifest import recorded
 from gpu_equity.jobs.parts import part_rows_for
-from gpu_equity.jobs.runner import BadRow, Executor, Job, JobProgress, Summary, run_job
+from gpu_equity.jobs.runner import BadRow, Job, JobProgress, Summary, run_job
+from gpu_equity.jobs.store import job_folder, stored_manifest
 from gpu_equity.ranges import SYNTAXES
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.inputs import as_integer
+from gpu_equity_client.paths import local_path
 from gpu_equity_client.results import EquityWarning
 
 PART_ROWS = 16_384
@@ -34,7 +39,9 @@ def run_batch(
     source: str | Path,
     folder: str | Path,
     *,
-    on: Executor | None = None,
+    on: On = None,
+    keep: str | Sequence[str] | None = None,
+    csv: str | Path | None = None,
     game: str = "holdem",
     syntax: str = "auto",
     ordering: str | None = None,
@@ -50,9 +57,13 @@ def run_batch(
     """Compute the equities of every row of a file, or finish an earlier run's job.
 
     Args:
-        source: A CSV, JSON Lines or Parquet file. docs/jobs.md lists its columns and the output's.
+        source: A CSV, JSON Lines or Parquet file, or a folder of Parquet shards. docs/jobs.md lists
+            its columns and the output's.
         folder: Receives the Parquet parts and the manifest.
-        on: An ``Engine``, a ``Client`` or a ``Cluster``. Default: a new engine.
+        on: An ``Engine``, a ``Client``, a ``Cluster``, or Dask's own client or cluster.
+            Default: a new engine.
+        keep: The input's columns to copy to the output, with their types.
+        csv: Also write the finished job as one flat CSV file, for spreadsheets.
         game: The game of rows that name none.
         syntax: The range syntax of rows that name none.
         ordering: The hand ranking behind percentages: its name, or the text of its file.
@@ -69,20 +80,32 @@ def run_batch(
         The job's ``Summary``, with all the warnings. Bad rows are counted there, not raised.
 
     Raises:
-        InvalidInputError: An option is invalid, the file is unreadable or changes during the run,
-            or the folder is in use or holds something other than this job.
+        InvalidInputError: An option is invalid, a path is a URL, the input is unreadable or changes
+            during the run, or the folder is in use or holds something other than this job.
+        OSError: A file could not be written. Its ``filename`` says which.
         EquityError: The engine, server or cluster failed. Finished parts are kept.
     """
+    source = local_path(source, "the input")
+    folder = job_folder(folder, ", and add --csv PATH for a flat file")
+    if source.is_dir() and folder.resolve().is_relative_to(source.resolve()):
+        raise InvalidInputError(f"the output {folder} must be outside the input folder {source}")
+    flat, keep = None if csv is None else csv_path(csv, source, folder), checked_keep(keep)
     warning = warning or doubt
     trials = DEFAULT_TRIALS if trials is None else as_integer(trials, "trials", 1)
-    options = {"game": get_game(game).name, "syntax": syntax, "method": method, "trials": trials}
+    options: dict[str, Any] = {
+        "game": get_game(game).name,
+        "syntax": syntax,
+        "method": method,
+        "trials": trials,
+    }
     _check(options, ordering)
-    file = BatchFile(source)
+    file, begun = BatchFile(source, keep), stored_manifest(folder)
+    # A folder that was begun without stakes is finished without them, so it has one schema.
+    stakes = "stakes" in begun.options if begun else file.has_stakes()
 
     def parts(seed: int, part_rows: int) -> Iterator[BatchPart]:
         first = last_line = reported = 0
-        for rows in _split_into_parts(file.tables(), part_rows):
-            file.check_unchanged()
+        for rows in _split_into_parts(file.tables(stakes), part_rows):
             for each in file.warnings.found[reported:]:
                 reported += 1
                 if warning:
@@ -94,11 +117,19 @@ def run_batch(
         if not first:
             raise InvalidInputError(f"{source} has no rows")
 
+    def report(row: BadRow) -> None:
+        if bad_row:
+            place = file.place_of(row.line)
+            bad_row(row._replace(error=f"{row.error} ({place})") if place else row)
+
     stored, exact = options | {"ordering": recorded(ordering)}, method == "exact"
+    stored |= {name: value for name, value in (("keep", keep), ("stakes", stakes)) if value}
     default_rows = part_rows_for(PART_ROWS, trials, DEFAULT_TRIALS)
     job = Job("batch", stored, file.fingerprint, exact, seed, part_rows, default_rows, parts)
-    summary = run_job(job, folder, on, progress, bad_row)
+    summary = run_job(job, folder, on, progress, report)
     summary.warnings[:0] = file.warnings.found
+    if flat:
+        summary.warnings += write_csv(folder, flat)
     return summary
 
 

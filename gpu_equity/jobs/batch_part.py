@@ -10,32 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gpu_equity.backends.dask.worker import has_lowered_budget
 from gpu_equity.engine.methods.batch_input import ANY_HAND
 from gpu_equity.engine.rows.batch_rows import Indices, alike_rows
 from gpu_equity.games import Game, get_game
+from gpu_equity.jobs.batch_columns import CHIPS, SHARES, kept_name, schema_of
 from gpu_equity.jobs.card_texts import flags, offsets_of, parse, respell
 from gpu_equity.jobs.input.cells import counted, filled, items_of
+from gpu_equity.jobs.input.situations import KEPT
 from gpu_equity.jobs.parts import Api, Computed, steps
 from gpu_equity.jobs.row_warnings import RowWarnings
 from gpu_equity_client.cards import SINGLE_CARDS, UNKNOWN
 from gpu_equity_client.errors import InvalidInputError, LimitError
 from gpu_equity_client.results import BatchResult
-
-_SHARES = ("equity", "stderr", "win", "tie")
-SCHEMA = pa.schema(
-    [
-        ("row", pa.int64()),
-        ("line", pa.int64()),
-        ("id", pa.string()),
-        ("game", pa.string()),
-        ("ranges", pa.list_(pa.string())),
-        ("board", pa.string()),
-        ("dead", pa.string()),
-        *((name, pa.list_(pa.float64())) for name in _SHARES),
-        ("exact", pa.bool_()),
-        ("error", pa.string()),
-    ]
-)
 
 FEWEST_SHARING = 256
 """Fewer rows with the same ranges are not worth calls of their own, and go as strings."""
@@ -70,7 +57,12 @@ class _Answers:
     def __init__(self, situations: pa.RecordBatch, first: int) -> None:
         self._situations, self._first = situations, first
         self.cells, self.offsets = items_of(situations["ranges"])
-        self._shares = {name: np.zeros(len(self.cells)) for name in _SHARES}
+        self._with_stakes = "stakes" in situations.schema.names
+        self.staked = np.zeros(len(situations), bool)
+        if self._with_stakes:
+            self.staked = flags(situations["stakes"].is_valid())
+        names = SHARES + CHIPS if self._with_stakes else SHARES
+        self._shares = {name: np.zeros(len(self.cells)) for name in names}
         self._exact, self._solved = np.zeros((2, len(situations)), bool)
         self._games, self._game_names = np.full(len(situations), -1), dict[str, int]()
         self._errors: dict[int, str] = {}
@@ -81,6 +73,8 @@ class _Answers:
         rows = np.flatnonzero(flags(self._situations["error"].is_null()))
         # Whether a table is too large for the deck is checked by call, unless a seat is absent.
         keys = [np.diff(self.offsets), counted(~filled(self.cells), self.offsets) > 0]
+        if self._with_stakes:
+            keys.append(self.staked)
         for texts in self._situations["game"], self._situations["syntax"]:
             if filled(texts).any():
                 keys.append(texts.dictionary_encode().indices.to_numpy())
@@ -96,7 +90,8 @@ class _Answers:
     def put(self, rows: Indices, found: BatchResult, game: Game) -> None:
         places = self.places(rows)
         for name, values in self._shares.items():
-            values[places] = getattr(found, name).ravel()
+            if (figures := getattr(found, name)) is not None:
+                values[places] = figures.ravel()
         self._exact[rows], self._solved[rows] = found.exact, True
         self._games[rows] = self._game_names.setdefault(game.name, len(self._game_names))
         self._solved[rows[list(found.errors)]] = False
@@ -107,25 +102,36 @@ class _Answers:
 
     def table(self) -> pa.Table:
         given, bad, seats = self._situations, ~self._solved, np.diff(self.offsets)
-        columns = {name: given[name] for name in SCHEMA.names if name in given.schema.names}
+        schema = schema_of(self._with_stakes)
+        columns = {name: given[name] for name in schema.names if name in given.schema.names}
         columns["row"] = np.arange(self._first, self._first + len(given))
         games = pa.array(self._games, mask=self._games < 0)
         columns["game"] = pa.array(list(self._game_names), pa.string()).take(games)
-        kept = np.repeat(~bad, seats) if bad.any() else slice(None)
-        offsets, mask = pa.array(offsets_of(seats * ~bad)), pa.array(bad)
-        for name, values in self._shares.items():
-            columns[name] = pa.ListArray.from_arrays(offsets, values[kept], mask=mask)
+        for names, null in (SHARES, bad), (CHIPS * self._with_stakes, bad | ~self.staked):
+            some = np.repeat(~null, seats) if names and null.any() else slice(None)
+            offsets, mask = pa.array(offsets_of(seats * ~null)), pa.array(null)
+            for name in names:
+                values = self._shares[name][some]
+                columns[name] = pa.ListArray.from_arrays(offsets, values, mask=mask)
         columns["exact"] = pa.array(self._exact, mask=bad)
         if self._errors:
             failed = np.zeros(len(given), bool)
             failed[list(self._errors)] = True
             errors = pa.array([self._errors[row] for row in sorted(self._errors)], pa.string())
             columns["error"] = pc.replace_with_mask(given["error"], failed, errors)
-        return pa.table(columns, SCHEMA)
+        table = pa.table(columns, schema)
+        for name in given.schema.names:
+            if name.startswith(KEPT):
+                new = kept_name(name.removeprefix(KEPT))
+                if new == "id":
+                    table = table.set_column(schema.get_field_index(new), new, given[name])
+                else:
+                    table = table.append_column(new, given[name])
+        return table
 
 
 class _Group:
-    """Rows with the same game, syntax and number of seats.
+    """Rows with the same game, syntax and number of seats, of which all or none have stakes.
 
     Rows of strings can say everything, and define the results. Plain cards, and shared ranges
     after them, go as arrays instead. A row that then fails is sent again as strings, so that its
@@ -165,6 +171,9 @@ class _Group:
 
     def _call(self, rows: Indices, game: Game, **arguments: Any) -> BatchResult:
         numbers = self._part.first + rows
+        if self._answers.staked[rows[0]]:
+            stakes = self._part.situations["stakes"].take(rows).flatten()
+            arguments["stakes"] = stakes.to_numpy().reshape(len(rows), -1)
         found = self._api.equity_batch(**arguments, first_row=numbers, **self._options)
         self._answers.put(rows, found, game)
         return found
@@ -217,6 +226,9 @@ class _Group:
         except InvalidInputError as error:  # in what these rows share: the seats or the syntax
             self._answers.fail(rows, [str(error)] * len(rows))
         else:
+            for error in errors.values():  # with more memory, the row would have an answer
+                if error.limit == "host_memory" and has_lowered_budget(self._api):
+                    raise error
             self._answers.fail(rows[list(errors)], list(map(str, errors.values())))
 
 

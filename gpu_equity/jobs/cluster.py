@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import distributed
-
-from gpu_equity.backends.dask.connection import DaskConnection
+from gpu_equity.backends.dask.connection import DaskConnection, DaskObject
 from gpu_equity.backends.dask.launches import open_dask
 from gpu_equity.backends.dask.worker import EngineSpec
 from gpu_equity.engine.engine import Engine
@@ -21,10 +19,10 @@ class Cluster(DaskConnection[Engine]):
     Pass it to ``run_batch``, ``run_table`` or ``cluster_engine``. It is a context manager.
 
     Args:
-        scheduler: The scheduler's address, or a ``distributed.Client``, which is left open.
+        scheduler: The scheduler's address, or Dask's client or cluster, which is left open.
         backend: The back end of each worker's engine.
         threads: The threads of each worker's ``cpu`` back end. Default: all its cores.
-        patience: How many seconds to wait while the cluster has no workers.
+        patience: How many seconds to wait while no worker is running.
 
     Raises:
         InvalidInputError: The address is malformed.
@@ -34,7 +32,7 @@ class Cluster(DaskConnection[Engine]):
 
     def __init__(
         self,
-        scheduler: str | distributed.Client,
+        scheduler: str | DaskObject,
         *,
         backend: str = "auto",
         threads: int | None = None,
@@ -48,18 +46,20 @@ class Cluster(DaskConnection[Engine]):
 
 
 @contextmanager
-def cluster_engine(cluster: Cluster | str, *, limits: Limits | None = None) -> Iterator[Engine]:
+def cluster_engine(
+    cluster: Cluster | str | DaskObject, *, limits: Limits | None = None
+) -> Iterator[Engine]:
     """Open an engine whose kernels run on a cluster.
 
     Args:
-        cluster: A ``Cluster``, which is closed with the engine, or a scheduler's address.
+        cluster: A ``Cluster``, which is closed with the engine, or what ``Cluster`` takes.
         limits: The engine's limits.
 
     Yields:
         An ``Engine`` that gives the same bits as a local one, and can raise ``Cluster``'s errors.
     """
     with (
-        Cluster(cluster) if isinstance(cluster, str) else cluster as connection,
+        cluster if isinstance(cluster, Cluster) else Cluster(cluster) as connection,
         Engine(open_dask(connection), limits=limits) as engine,
     ):
         try:

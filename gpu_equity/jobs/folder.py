@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -55,16 +56,28 @@ class LockedFolder:
                 f"{self.folder} is not empty and holds no {contents}; use a new folder"
             )
 
-    @contextmanager
-    def atomically(self, path: Path) -> Iterator[BinaryIO]:
-        """Open a file that appears at ``path`` only once it is whole."""
-        unfinished = self.folder / f"{_UNFINISHED}-{os.getpid()}"
-        try:
-            with unfinished.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())  # or a power cut could leave an empty file
-            unfinished.replace(path)
-        finally:
-            with suppress(OSError):
-                unfinished.unlink()
+    def atomically(self, path: Path) -> AbstractContextManager[BinaryIO]:
+        """Open a file in this folder, or below it, that appears only once it is whole."""
+        return write_atomically(path, self.folder)
+
+
+@contextmanager
+def write_atomically(path: Path, scratch: Path) -> Iterator[BinaryIO]:
+    """Open a file in the folder ``scratch``, and rename it to ``path`` once it is whole.
+
+    An ``OSError`` from writing it has ``path`` as its ``filename``.
+    """
+    unfinished = scratch / f"{_UNFINISHED}-{os.getpid()}-{threading.get_native_id()}"
+    try:
+        with unfinished.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave an empty file
+        unfinished.replace(path)
+    except OSError as error:
+        if error.filename not in (None, str(unfinished)):
+            raise
+        raise OSError(error.errno, f"cannot write: {error.strerror or error}", str(path)) from None
+    finally:
+        with suppress(OSError):
+            unfinished.unlink()

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_origin, get_type_hints
 
 from gpu_equity_client.errors import InvalidInputError
+from gpu_equity_client.paths import local_path
 
 FORMAT, FORMAT_VERSION = "gpu-equity-job", 2
 MANIFEST = "_manifest.json"
@@ -58,6 +59,8 @@ class Manifest:
     bad_rows: int = 0
     other_samplers: list[PartSpan] = field(default_factory=list)
     """The parts that ``sampler_version`` did not make, in order."""
+    checksums: bool = True
+    """Whether every part must have a checksum. A job that an earlier release began has none."""
 
     def sampler_version_of(self, part: int) -> int:
         """The version of the sampler that made the part with this number."""
@@ -128,7 +131,7 @@ def read_manifest(folder: str | Path) -> Manifest:
     Raises:
         InvalidInputError: The manifest is missing or damaged, or its format is too new.
     """
-    path = Path(folder, MANIFEST)
+    path = local_path(folder) / MANIFEST
     try:
         stored = json.loads(path.read_bytes())
     except OSError as error:
@@ -146,6 +149,7 @@ def read_manifest(folder: str | Path) -> Manifest:
         )
     if version == 1:  # one sampler made every part
         stored["other_samplers"] = []
+    stored.setdefault("checksums", False)
     manifest = _read_fields(Manifest, stored, path)
     manifest.other_samplers = [_read_fields(PartSpan, x, path) for x in stored["other_samplers"]]
     return manifest

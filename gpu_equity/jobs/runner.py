@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard, cast
+from typing import Any, NamedTuple, cast
 
 import pyarrow as pa
 
-from gpu_equity.engine.engine import Engine
+from gpu_equity.jobs.executors import Executor, On, is_cluster, open_executor
 from gpu_equity.jobs.manifest import MANIFEST, Manifest
 from gpu_equity.jobs.parts import Api, Computed, Part
 from gpu_equity.jobs.row_warnings import most_useful
@@ -19,12 +19,6 @@ from gpu_equity.jobs.store import Store
 from gpu_equity.version import VERSION
 from gpu_equity_client.inputs import as_integer, as_seed
 from gpu_equity_client.results import EquityWarning, Info
-
-if TYPE_CHECKING:
-    from gpu_equity.jobs.cluster import Cluster
-    from gpu_equity_client import Client
-
-Executor: TypeAlias = "Engine | Client | Cluster"
 
 _MAX_PART_ROWS = 1 << 20
 _MAX_WARNINGS = 20
@@ -82,14 +76,14 @@ class Summary:
 
 def run_job(
     job: Job,
-    folder: str | Path,
-    on: Executor | None,
+    folder: Path,
+    on: On,
     progress: Callable[[JobProgress], None] | None,
     bad_row: Callable[[BadRow], None] | None = None,
 ) -> Summary:
     """Start a job in an empty folder, or finish the one that is there."""
     with ExitStack() as stack:
-        on = on or stack.enter_context(Engine())
+        on = stack.enter_context(open_executor(on))
         store = stack.enter_context(Store(folder))
         stored = store.manifest()
         requested = _manifest(job, stored, on.info())
@@ -106,11 +100,6 @@ def run_job(
             for number, part in missing:
                 run.write(number, part, part.compute(cast("Api", on), partial(run.tick, part)))
         return run.finish()
-
-
-def is_cluster(executor: Executor) -> TypeGuard[Cluster]:
-    """Whether an executor is a ``Cluster``."""
-    return hasattr(executor, "map")  # naming the class would import Dask
 
 
 def _manifest(job: Job, stored: Manifest | None, info: Info) -> Manifest:

@@ -15,10 +15,11 @@ from gpu_equity.engine.rows.sampled_features import DEFAULT_RUNOUTS
 from gpu_equity.games import Game, get_game
 from gpu_equity.jobs.classes import classes_of, require_suit_blind
 from gpu_equity.jobs.estimate import Estimate
-from gpu_equity.jobs.manifest import MANIFEST, Manifest, read_manifest, recorded
+from gpu_equity.jobs.executors import Executor, On
+from gpu_equity.jobs.manifest import Manifest, recorded
 from gpu_equity.jobs.parts import part_rows_for
-from gpu_equity.jobs.runner import Executor, Job, JobProgress, Summary, run_job
-from gpu_equity.jobs.store import Store
+from gpu_equity.jobs.runner import Job, JobProgress, Summary, run_job
+from gpu_equity.jobs.store import Store, job_folder, stored_manifest
 from gpu_equity.jobs.table_cost import remaining_cost
 from gpu_equity.jobs.table_part import TablePart
 from gpu_equity_client.errors import InvalidInputError
@@ -35,7 +36,7 @@ def run_table(
     street: str,
     folder: str | Path,
     *,
-    on: Executor | None = None,
+    on: On = None,
     game: str = "holdem",
     names: Sequence[str] | None = None,
     bins: int = 50,
@@ -52,7 +53,8 @@ def run_table(
     Args:
         street: ``preflop``, ``flop``, ``turn`` or ``river``.
         folder: Receives the Parquet parts and the manifest. docs/jobs.md lists the columns.
-        on: An ``Engine``, a ``Client`` or a ``Cluster``. Default: a new engine.
+        on: An ``Engine``, a ``Client``, a ``Cluster``, or Dask's own client or cluster.
+            Default: a new engine.
         game: The game's name.
         names: The features to compute, as in ``Engine.features``. Default: all.
         bins: The number of bins in the histogram.
@@ -74,13 +76,14 @@ def run_table(
         LimitError: The disk has too little free space for the parts that are left.
         EquityError: The engine, server or cluster failed. Finished parts are kept.
     """
+    folder = job_folder(folder)
     rules, street = get_game(game), str(street).lower().replace("-", "")
     if street not in STREETS:
         raise InvalidInputError(f"the street must be one of {', '.join(STREETS)}, not {street!r}")
     options = _checked(rules, names, bins, clusters, trials)
     count = len(classes_of(rules, STREETS[street]))
     # A folder that was begun without the column is finished without it, so it has one schema.
-    indexed = not Path(folder, MANIFEST).exists() or "index" in read_manifest(folder).options
+    indexed = (begun := stored_manifest(folder)) is None or "index" in begun.options
     whole = TablePart(rules, STREETS[street], 0, count, 1.0, options, 0, indexed)
 
     def parts(seed: int, part_rows: int) -> Iterator[TablePart]:

@@ -13,9 +13,10 @@ import pyarrow as pa
 
 from gpu_equity.jobs.classes import classes_of
 from gpu_equity.jobs.estimate import LONG_SECONDS, Estimate, seconds_per_row
+from gpu_equity.jobs.executors import Executor, is_cluster
+from gpu_equity.jobs.part_files import write_parquet
 from gpu_equity.jobs.parts import Api
-from gpu_equity.jobs.runner import Executor, is_cluster
-from gpu_equity.jobs.store import Store, write_parquet
+from gpu_equity.jobs.store import Store
 from gpu_equity.jobs.table_part import TablePart
 
 _PLACES = 0.53, 0.29, 0.91, 0.11, 0.71

@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
-import re
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -24,7 +22,6 @@ STREETS = {"preflop": 0, "flop": 3, "turn": 4, "river": 5}
 """The size of each street's board."""
 MAX_BUCKETS = 1 << 16
 
-_URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+:)/(/?)")
 _JSON_TYPES = {"int": int, "str": str, "bool": bool, "list": list, "dict": dict}
 
 
@@ -129,16 +126,6 @@ def checksum(path: Path) -> str:
         while block := file.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()
-
-
-def local_folder(folder: str | os.PathLike[str]) -> Path:
-    """A folder's path. A URL is refused, also after ``Path`` has merged its two slashes."""
-    if not isinstance(folder, str | os.PathLike) or not os.fspath(folder):
-        raise InvalidInputError(f"the folder must be a path, not {folder!r:.60}")
-    url = _URL.match(os.fspath(folder))
-    if url and (url[2] or not os.path.isdir(url[1])):
-        raise InvalidInputError(f"{folder} is a URL, and buckets are kept in a local folder")
-    return Path(folder)
 
 
 def read_manifest(folder: Path) -> Manifest:

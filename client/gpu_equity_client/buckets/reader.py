@@ -17,6 +17,7 @@ from gpu_equity_client.buckets.manifest import STREETS
 from gpu_equity_client.cards import UNKNOWN, parse_cards
 from gpu_equity_client.errors import CardError, InvalidInputError
 from gpu_equity_client.inputs import ArrayInput, CardsInput, as_array, as_boards, as_cards
+from gpu_equity_client.paths import local_path
 from gpu_equity_client.results import Features
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ class Buckets:
     """
 
     def __init__(self, folder: str | os.PathLike[str], *, verify: bool = True) -> None:
-        path = manifest.local_folder(folder)
+        path = local_path(folder)
         self._manifest = stored = manifest.read_manifest(path)
         if not stored.complete:
             raise InvalidInputError(f"{path} is unfinished; the command that began it resumes it")

@@ -22,8 +22,7 @@ from numpy.typing import NDArray
 
 from gpu_equity.backends.base import Backend
 from gpu_equity.backends.dask.connection import TASKS_PER_WORKER, DaskConnection
-from gpu_equity.backends.dask.worker import WorkerEngine
-from gpu_equity.cache import ByteCache
+from gpu_equity.backends.dask.worker import WorkerEngine, received_arrays
 from gpu_equity.kernels.launch import Launch, Output
 from gpu_equity.kernels.layout import Resident, resident
 
@@ -31,10 +30,6 @@ _SLICES_PER_TASK = 64  # per device of a worker: tenths of a second, which hides
 _SMALL_BYTES = 1 << 14  # sending such an array every time is cheaper than one cache miss
 
 Arrays = dict[str, NDArray[Any]]
-
-
-_cache = ByteCache(2 << 30)
-"""On a worker: the resident arrays that it has received, by digest."""
 
 
 def open_dask(connection: DaskConnection[Any]) -> Backend:
@@ -122,15 +117,16 @@ class _LaunchTask:
 
     def __call__(self, engine: WorkerEngine) -> list[tuple[Output, list[Output]]] | _MissingArrays:
         """Returns each launch's output and written arrays."""
+        cache = received_arrays(engine)
         # Copied, because a buffer from the network may not be aligned.
         sent = {digest: resident(array.copy()) for digest, array in self.arrays.items()}
         for digest, array in sent.items():
-            sent[digest] = _cache.put(digest, array, array.nbytes)
+            sent[digest] = cache.put(digest, array, array.nbytes)
         missing = []
 
         class Unpacker(pickle.Unpickler):
             def persistent_load(self, digest: str) -> object:
-                array = sent[digest] if digest in sent else _cache.get(digest)
+                array = sent[digest] if digest in sent else cache.get(digest)
                 if array is None:
                     missing.append(digest)
                 return array

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gpu_equity.jobs.card_texts import Flags, flags, offsets_of, parse
 from gpu_equity.jobs.input import cells
 from gpu_equity.jobs.input.situations import STREETS, Columns, Situation, syntax_names
+from gpu_equity.jobs.input.stake_columns import read_stakes
 from gpu_equity_client.cards import UNKNOWN
 
 SITUATIONS = pa.schema(
@@ -21,6 +22,8 @@ SITUATIONS = pa.schema(
         ("id", pa.string()),
         ("ranges", pa.list_(pa.string())),
         *((name, pa.string()) for name in ("board", "dead", "game", "syntax", "error")),
+        ("stakes", pa.list_(pa.float64())),
+        ("kept", pa.list_(pa.string())),
     ]
 )
 """The fields of ``Situation``. The names in ``syntax`` are joined by spaces."""
@@ -46,6 +49,7 @@ def tables_of(rows: Iterable[Situation | pa.Table]) -> Iterator[pa.Table]:
         if single := isinstance(row, Situation):
             waiting.append(row)
             length += sum(map(len, (*row.ranges, row.board, row.dead, row.game, row.id or "")))
+            length += sum(map(len, filter(None, row.kept)))
         if waiting and (not single or len(waiting) == _MOST_ROWS or length > _MOST_CHARACTERS):
             yield table_of(waiting)
             waiting, length = [], 0
@@ -61,6 +65,7 @@ def read_block(
     lines: NDArray[np.int64],
     chosen: Flags,
     read_rows: Callable[[NDArray[np.intp]], Iterable[Situation]],
+    kept: Sequence[pa.StringArray] = (),
 ) -> pa.Table:
     """Read a block of rows.
 
@@ -71,11 +76,14 @@ def read_block(
         chosen: Which rows of the block are in ``arrays``.
         read_rows: Reads one at a time the rows at these places in the block: those that were not
             chosen, and those that are not certain to read the same by column.
+        kept: The texts to keep, for the chosen rows.
     """
     table, done = SITUATIONS.empty_table(), chosen.copy()
     if chosen.any():
         try:
             table, sure = _by_column(columns, arrays, lines[chosen])
+            if kept:
+                table = table.drop_columns("kept").append_column("kept", _by_row(kept))
         except pa.ArrowInvalid:  # bytes that are not UTF-8
             done[:] = False
         else:
@@ -98,6 +106,7 @@ def _by_column(
     nothing = pa.nulls(count, pa.string())
     found = dict.fromkeys(SITUATIONS.names, cells.blanks(count))
     found |= {"line": lines, "id": nothing, "ranges": ranges, "error": nothing}
+    found |= {name: pa.nulls(count, SITUATIONS.field(name).type) for name in ("stakes", "kept")}
     readers: dict[str, Callable[[Any], cells.Cells]] = {"id": cells.ids, "syntax": _syntax}
     readers |= {"board": cells.cards, "dead": cells.cards, "game": cells.texts}
     for name in readers.keys() & named.keys():
@@ -106,17 +115,26 @@ def _by_column(
     if named.keys() & STREETS.keys():
         found["board"], read = _with_streets(found["board"], named)
         sure &= read
+    if columns.has_stakes:
+        by_seat = [nothing if at is None else arrays[at] for at in columns.stakes]
+        found["stakes"], read = read_stakes(named.get("stakes"), by_seat, ranges)
+        sure &= read
     return pa.table(found, SITUATIONS), sure
+
+
+def _by_row(columns: Sequence[pa.Array]) -> pa.ListArray:
+    """A list for each row, with its cell from each column."""
+    count, width = len(columns[0]), len(columns)
+    order = np.arange(count * width, dtype=np.int32).reshape(width, count).T.ravel()
+    offsets = np.arange(count + 1, dtype=np.int32) * width
+    return pa.ListArray.from_arrays(offsets, pa.concat_arrays(columns).take(order))
 
 
 def _ranges(listed: pa.Array | None, seats: list[pa.Array]) -> tuple[pa.ListArray, Flags]:
     """The seats of each row, without the empty ones at its end."""
     if listed is None:
-        count, width = len(seats[0]), len(seats)
         read = [cells.cards(seat, keep_unknown=True) for seat in seats]
-        order = np.arange(count * width, dtype=np.int32).reshape(width, count).T.ravel()
-        items = pa.concat_arrays([texts for texts, _ in read]).take(order)
-        offsets = np.arange(count + 1, dtype=np.int32) * width
+        items, offsets = cells.items_of(_by_row([texts for texts, _ in read]))
         sure = np.all([each for _, each in read], axis=0)
     else:
         listed, sure = (listed, np.True_) if cells.is_list(listed) else _split(listed)

@@ -18,7 +18,7 @@ from gpu_equity.jobs.card_texts import flags
 from gpu_equity.jobs.input.blocks import read_block
 from gpu_equity.jobs.input.lines import LONGEST_LINE, TOO_LONG, Line, Lines, TextBlock
 from gpu_equity.jobs.input.shifts import Row, Shifts
-from gpu_equity.jobs.input.situations import NO_SEATS, Columns, Situation
+from gpu_equity.jobs.input.situations import NO_SEATS, Columns, Extras, Situation
 from gpu_equity.jobs.input.warnings import FileWarnings
 from gpu_equity_client.errors import InvalidInputError
 
@@ -40,11 +40,15 @@ class _Record(NamedTuple):
     """The record's first line."""
 
 
-def read_csv(lines: Lines, warnings: FileWarnings) -> Iterator[Situation | pa.Table]:
+def read_csv(
+    lines: Lines, warnings: FileWarnings, extras: Extras
+) -> Iterator[Situation | pa.Table]:
     """The non-empty rows below the header, singly or in tables."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    columns, separator = _header(lines)
+    header, separator = _header(lines)
+    columns = Columns(header.names, extras)
     columns.check()
+    columns.require_kept()
     warnings.ignore(columns.ignored)
     names = list(columns.names)
     records = (each for each in _records(lines, separator) if _holds_a_row(each, names))
@@ -68,6 +72,7 @@ class _Sheet:
         self._shifts = shifts
         self._columns, self._separator, self.widest = columns, separator, widest
         self._names = list(columns.names)
+        self._kept = [at for at in columns.kept if at is not None]
         self._named = max(at + 1 for at, name in enumerate(self._names) if name.strip())
 
     def rows(self, records: Iterable[_Record]) -> Iterator[Situation]:
@@ -83,7 +88,8 @@ class _Sheet:
                 yield Situation(line, error=error)
             else:
                 self._shifts.check(Row(line, text, cells))
-                yield self._columns.read(line, cells + [""] * (len(self._names) - len(cells)))
+                cells = cells + [""] * (len(self._names) - len(cells))
+                yield self._columns.read(line, cells, [cells[at] for at in self._kept])
 
     def block(self, block: TextBlock, lines: Lines) -> Iterator[pa.Table]:
         """Read lines together, up to the first open quote. The rest are put back."""
@@ -114,10 +120,14 @@ class _Sheet:
             if not (data := flags(pc.not_equal(first, self._names[at].lstrip(" ")))).all():
                 chosen[chosen.copy()] = data
                 arrays = {at: array.filter(data) for at, array in arrays.items()}
-        yield read_block(self._columns, arrays, block.numbers[:end], chosen[:end], read_rows)
+        kept = [arrays[at] for at in self._kept if arrays]
+        yield read_block(self._columns, arrays, block.numbers[:end], chosen[:end], read_rows, kept)
 
     def _arrays(self, data: pa.Buffer) -> dict[int, pa.Array]:
-        names, used = list(map(str, range(self.widest))), self._columns.fields.values()
+        names, used = (
+            list(map(str, range(self.widest))),
+            {*self._columns.fields.values(), *self._kept},
+        )
         types = {names[at]: pa.string() for at in used}
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),

@@ -54,6 +54,10 @@ class TextBlock:
             found &= ~flags(pc.match_substring_regex(lines, r"\xed[\xa0-\xbf]|\xef\xbb\xbf"))
         return found
 
+    def captured(self, pattern: str, chosen: Flags) -> pa.StructArray:
+        """The named groups of an RE2 pattern, in the chosen lines, which must match it."""
+        return pc.extract_regex(self._array(pa.string()).filter(chosen), f"^{pattern}\n")
+
     def joined(self, chosen: Flags) -> pa.Buffer:
         """The chosen lines, as UTF-8."""
         lines = self._array(pa.string())

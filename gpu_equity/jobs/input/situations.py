@@ -4,6 +4,7 @@
             range1, range2...          also hand1, player1, seat1 or p1; counted from 0 or from 1
             hero, villain, villain2...
     board   board | flop, turn, river
+    stakes  stakes | stake1, stake2...
     others  dead, game, syntax, id
 
 Names ignore case, spaces, hyphens and underscores. A text cell may hold a list as a program
@@ -16,14 +17,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from gpu_equity.jobs.input.printed_lists import printed_list
+from gpu_equity.jobs.input.stakes import Amounts, amounts, listed_amounts, seated
 from gpu_equity_client.cards import UNKNOWN, card_name, parse_cards
 from gpu_equity_client.errors import CardError, InvalidInputError
 
 NO_SEATS = "name the seats' columns range1, range2 and so on, or give one column, ranges"
 
+KEPT = "keep:"
+"""Before the name of a kept column, in a table of rows."""
+
+_STAKE = re.compile(r"stakes?([0-9]{1,2})")
 _SEAT = re.compile(r"(?:range|hand|player|seat|p)([0-9]{1,2})(?:range|hand)?")
 _VILLAIN = re.compile(r"villain([0-9]{0,2})(?:range|hand)?")
 _ALIASES = {"hands": "ranges", "deadcards": "dead", "herorange": "hero", "herohand": "hero"}
@@ -32,6 +38,16 @@ _FIELDS = {"ranges", "hero", "board", "dead", "game", "syntax", "id", *STREETS}
 _VERSUS = re.compile(r"\s[vV][sS]\.?\s")
 EMPTY_CELLS = {"", "na", "n/a", "nan", "null", "none", "-", "\\n"}
 """How programs write an empty cell. None of these is a range in any dialect."""
+
+
+class Extras(NamedTuple):
+    """What a job reads besides the cards: the names of the columns to keep, and the stakes."""
+
+    keep: tuple[str, ...] = ()
+    stakes: bool = False
+
+
+NO_EXTRAS = Extras()
 
 
 @dataclass(slots=True)
@@ -46,6 +62,9 @@ class Situation:
     game: str = ""
     syntax: tuple[str, ...] = ()
     error: str | None = None
+    stakes: Amounts | None = None
+    """One per seat. In a bad row, as many as could be read."""
+    kept: tuple[str | None, ...] = ()
 
 
 class Columns:
@@ -54,22 +73,54 @@ class Columns:
     Attributes:
         fields: The index of each recognised column, by its meaning.
         seats: The indices of the seats' columns, in seat order.
+        stakes: The indices of the columns of single seats' stakes, in seat order.
+        kept: The index of each column to keep.
         ignored: The other names.
-        twice: The error, if two names mean the same.
+        twice: The error, if the names can be read in two ways.
+
+    In ``stakes`` and ``kept``, ``None`` stands for a column that is missing.
     """
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
+    def __init__(self, names: Sequence[str], extras: Extras = NO_EXTRAS) -> None:
+        self.names, self._keep = names, extras.keep
         self.ignored: list[str] = []
         self.fields: dict[str, int] = {}
         self.twice = ""
+        self.kept = list(map(self._find, extras.keep))
         for index, name in enumerate(names):
-            if (field := _field(name)) is None:
-                self.ignored += [name] * bool(name.strip())
+            if (field := _field(name, extras.stakes)) is None:
+                self.ignored += [name] * (bool(name.strip()) and index not in self.kept)
             elif self.fields.setdefault(field, index) != index:
                 self.twice = f"{names[self.fields[field]]!r} and {name!r} name the same column"
         seats = sorted(field for field in self.fields if field.startswith(("hero", "seat", "vil")))
         self.seats = [self.fields[field] for field in seats]
+        self.stakes = self._stake_columns(seats) if extras.stakes else []
+
+    def _find(self, wanted: str) -> int | None:
+        """The column of exactly this name or, failing that, of a like one."""
+        places = [at for at, name in enumerate(self.names) if name == wanted] or [
+            at for at, name in enumerate(self.names) if name_key(name) == name_key(wanted) != ""
+        ]
+        if len(places) > 1:
+            self.twice = f"{len(places)} columns could be the {wanted!r} to keep"
+        return places[0] if places else None
+
+    def _stake_columns(self, seats: list[str]) -> list[int | None]:
+        found = {int(x[5:]): at for x, at in self.fields.items() if _STAKE.fullmatch(x)}
+        if not found:
+            return []
+        if seats and all(seat.startswith("seat") for seat in seats):
+            numbers: Sequence[int] = [int(seat[4:]) for seat in seats]
+        else:
+            numbers = range(min(1, *found), max(found) + 1)
+        if stray := found.keys() - {*numbers}:
+            self.twice = f"no seat has the number of {self.names[found[min(stray)]]!r}"
+        return list(map(found.get, numbers))
+
+    @property
+    def has_stakes(self) -> bool:
+        """Whether any column holds stakes."""
+        return bool(self.stakes) or "stakes" in self.fields
 
     @property
     def has_seats(self) -> bool:
@@ -88,22 +139,45 @@ class Columns:
         if not self.has_seats:
             raise InvalidInputError(NO_SEATS)
 
-    def read(self, line: int, values: Sequence[Any]) -> Situation:
-        """Read a row. A problem with it is recorded in its ``error``."""
+    def require_kept(self) -> None:
+        """Refuse a name to keep that no column has."""
+        if None in self.kept:
+            names = ", ".join(repr(name[:40]) for name in self.names[:30] if name.strip())
+            wanted = self._keep[self.kept.index(None)]
+            raise InvalidInputError(f"there is no column {wanted!r} to keep, among {names}")
+
+    def read(self, line: int, values: Sequence[Any], kept: Sequence[str | None] = ()) -> Situation:
+        """Read a row, given the texts to keep. A problem with it is recorded in its ``error``."""
         row = Situation(line)
         named = {field: values[index] for field, index in self.fields.items()}
         try:
+            row.kept = tuple(text and _valid(text) for text in kept) if kept else ()
             row.id = _id(named.get("id"))
             self.check()
-            row.ranges = self._ranges(named.get("ranges"), [values[at] for at in self.seats])
+            if self.has_stakes:
+                row.stakes = ()  # what a row with unreadable stakes keeps
+                row.stakes = self._amounts(named.get("stakes"), values) or None
+            seats = [values[at] for at in self.seats]
+            row.ranges, cells = self._ranges(named.get("ranges"), seats)
             row.board, row.dead = _board(named), _cards(named.get("dead"), "dead")
             row.game = _text(named.get("game"), "game")
             row.syntax = syntax_names(named.get("syntax"))
+            if row.stakes:
+                row.stakes, row.ranges = seated(row.stakes, row.ranges, cells)
         except InvalidInputError as error:
             row.error = str(error)
         return row
 
-    def _ranges(self, as_list: Any, per_seat: list[Any]) -> tuple[str, ...]:
+    def _amounts(self, as_list: Any, values: Sequence[Any]) -> Amounts:
+        given = [as_list, *(None if at is None else values[at] for at in self.stakes)]
+        as_list, *per_seat = (_text(x, "a stake") if isinstance(x, str) else x for x in given)
+        listed, single = amounts(listed_amounts(as_list)), amounts(per_seat)
+        if listed and single:
+            raise InvalidInputError("the row has both a list of stakes and a column per seat")
+        return listed or single
+
+    def _ranges(self, as_list: Any, per_seat: list[Any]) -> tuple[tuple[str, ...], int]:
+        """The seats without the empty ones at the end, and their number with them."""
         seats = [_range(value) for value in per_seat]
         hint = ""
         if not isinstance(as_list, list):
@@ -113,22 +187,32 @@ class Columns:
             if any(seats):
                 raise InvalidInputError("the row has both a list of ranges and a column per seat")
             seats = [_range(value) for value in as_list]
+        cells = len(seats)
         while seats and not seats[-1]:
             seats.pop()
         if (count := len(seats) - seats.count("")) < 2:
             raise InvalidInputError(f"equity needs at least 2 seats, not {count}{hint}")
-        return tuple(seats)
+        return tuple(seats), cells
 
 
 @lru_cache(maxsize=64)
-def columns_of(names: tuple[str, ...]) -> Columns:
+def columns_of(names: tuple[str, ...], extras: Extras) -> Columns:
     """``Columns``, for formats in which every row has its own names."""
-    return Columns(names)
+    return Columns(names, extras)
 
 
-def _field(name: str) -> str | None:
+def name_key(name: str) -> str:
+    """A column's name without what is ignored in it."""
+    return re.sub(r"[\s_\-.#\ufeff]", "", name[:100].lower())
+
+
+def _field(name: str, stakes: bool) -> str | None:
     """The field that a column's name stands for. The seats' fields sort in seat order."""
-    key = re.sub(r"[\s_\-.#\ufeff]", "", name[:100].lower())
+    key = name_key(name)
+    if stakes and (match := _STAKE.fullmatch(key)):
+        return f"stake{int(match[1]):02}"
+    if stakes and key == "stakes":
+        return key
     if match := _SEAT.fullmatch(key):
         return f"seat{int(match[1]):02}"
     if match := _VILLAIN.fullmatch(key):
