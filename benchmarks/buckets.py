@@ -1,7 +1,7 @@
 """The buckets' quality beside baselines, and a look-up's speed: ``python -m benchmarks.buckets``.
 
 Each method is fitted on the same deals and judged on other deals, under the street's own distance.
-scikit-learn is given cumulative histograms, on which it does far better than on plain ones, and its
+scikit-learn is given cumulative histograms, whose Euclidean distance is close to the EMD, and its
 rows then go to the centroid that is nearest under our distance. With a folder of Hold'em buckets as
 the argument, ``lookup`` is timed as well.
 """
@@ -98,11 +98,12 @@ def main() -> None:
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--buckets", type=int, default=200)
     parser.add_argument("--samples", type=int, default=200_000)
+    parser.add_argument("--streets", nargs="*", default=["flop", "turn", "river"])
     options = parser.parse_args()
     print("| Street | Method | Mean, fitted deals | Mean, other deals | RMS | CPU seconds |")
     print("|---|---|---:|---:|---:|---:|")
     with Engine() as engine:
-        for street in "flop", "turn", "river":
+        for street in options.streets:
             compare(engine, street, options.buckets, options.samples)
     if options.folder:
         time_lookups(Buckets(options.folder))

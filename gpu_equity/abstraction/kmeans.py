@@ -55,13 +55,34 @@ def fit(
     Raises:
         InvalidInputError: Too few of the rows differ.
     """
-    rows, weights = sample
-    if len(rows) < count:
+    if len(sample.rows) < count:
         raise _too_few(count)
-    centroids = _seeds(runner, space, sample, count, rng, report)
+    fits: list[tuple[float, F32]] = []
+
+    def report_try(share: float) -> None:
+        report((len(fits) + share) / space.effort)
+
+    for _ in range(space.effort):
+        seeds = _seeds(runner, space, sample, count, rng, report_try)
+        fits.append(_improved(runner, space, sample, seeds, report_try))
+    centroids = min(fits, key=lambda each: each[0])[1]
+    for _ in range(_MOST_MOVES):  # the order settles ties, so it too could leave a centroid no rows
+        centroids = centroids[tie_order(centroids)]
+        _assign_all(runner, space, sample, centroids)
+        if np.array_equal(tie_order(centroids), np.arange(count)):
+            return centroids
+    raise _too_few(count)
+
+
+def _improved(
+    runner: Runner, space: Space, sample: Sample, centroids: F32, report: Callable[[float], None]
+) -> tuple[float, F32]:
+    """Run the rounds. Returns the total distance, and the centroids that it is to."""
+    (rows, weights), count = sample, len(centroids)
+    last, least_gain = MEAN_ROUNDS + space.effort * MEDIAN_ROUNDS, _LEAST_GAIN / space.effort**2
     assigned = _assign_all(runner, space, sample, centroids)
     loss = _loss(space, sample, assigned)
-    for rounds in range(MEAN_ROUNDS), range(MEAN_ROUNDS, MEAN_ROUNDS + MEDIAN_ROUNDS):
+    for rounds in range(MEAN_ROUNDS), range(MEAN_ROUNDS, last):
         for number in rounds:
             if number < MEAN_ROUNDS:
                 moved = space.means(rows, weights, assigned.labels, count)
@@ -71,15 +92,10 @@ def fit(
             gain = loss - _loss(space, sample, after)
             if gain > 0 or not number:  # seeds are single rows, which suit a sample too well
                 centroids, assigned, loss = moved, after, loss - gain
-            report(0.25 + 0.75 * (number + 1) / (MEAN_ROUNDS + MEDIAN_ROUNDS))
-            if number and gain <= _LEAST_GAIN * loss:
+            report(0.25 + 0.75 * (number + 1) / last)
+            if number and gain <= least_gain * loss:
                 break
-    for _ in range(_MOST_MOVES):  # the order settles ties, so it too could leave a centroid no rows
-        centroids = centroids[tie_order(centroids)]
-        _assign_all(runner, space, sample, centroids)
-        if np.array_equal(tie_order(centroids), np.arange(count)):
-            return centroids
-    raise _too_few(count)
+    return loss, centroids
 
 
 def _too_few(count: int) -> InvalidInputError:

@@ -37,6 +37,9 @@ class Assigned(NamedTuple):
 class Space(Protocol):
     """A kind of row, with a distance from rows to centroids."""
 
+    effort: int
+    """How many fits to take the best of. With more, each also runs nearer to convergence."""
+
     def nearest(
         self, runner: Runner, rows: Rows, centroids: F32, limits: F32 | None = None
     ) -> Assigned:
@@ -87,7 +90,7 @@ class _Vectors:
 class Histograms(_Vectors):
     """Cumulative histograms of equity, under earth mover's distance, which is their L1 distance."""
 
-    squared = False
+    squared, effort = False, 1
 
     def true_distances(self, distances: F32) -> Floats:
         return distances.astype(np.float64) / self.columns
@@ -108,7 +111,7 @@ class Histograms(_Vectors):
 class Equities(_Vectors):
     """Equities against clusters of opponents, under Euclidean distance."""
 
-    squared = True
+    squared, effort = True, 4  # its rows are short, and its medians converge slowly
 
     def true_distances(self, distances: F32) -> Floats:
         return np.sqrt(distances, dtype=np.float64)
@@ -125,6 +128,8 @@ class NextBuckets:
     A row lists the bucket that each turn card leads to, ascending. A centroid has a share for each
     bucket. The ground distance is the earth mover's distance between the turn's centroids.
     """
+
+    effort = 1
 
     def __init__(self, turn_centroids: F32, cards: int) -> None:
         self._turns, self._cards = turn_centroids, cards

@@ -72,7 +72,8 @@ class StreetBuild:
         deals = random_deals(self._game, self._cards, min(self._part_rows, 4096), self._rng(0))
         features = self._workers.call(partial(_time_features, self._describer, deals))
         blank = np.zeros((entry.columns, self._manifest.bins), np.float32)
-        nearest = 1e-9 * self._space_of(blank).row_cost(entry.buckets)
+        space = self._space_of(blank)
+        nearest = 1e-9 * space.row_cost(entry.buckets)
         engines, serial = self._workers.count(), self._potential * self._unseen * _LOOKUP_SECONDS
 
         def left(stage: str, count: int, row_bytes: int, seconds: float) -> Estimate:
@@ -82,7 +83,7 @@ class StreetBuild:
             return Estimate(rows, size, rows * (seconds / engines + serial))
 
         sampling = left(SAMPLING, self._sampled, 4 * self._row_cells + 4, features)
-        seconds = _FIT_PASSES * self._sampled * nearest
+        seconds = _FIT_PASSES * space.effort**1.5 * self._sampled * nearest
         fitting = Estimate(0, 8 * entry.buckets * entry.columns, seconds)
         if FITTING in saved:
             sampling = fitting = Estimate()
