@@ -226,9 +226,9 @@ class _Group:
         except InvalidInputError as error:  # in what these rows share: the seats or the syntax
             self._answers.fail(rows, [str(error)] * len(rows))
         else:
-            for error in errors.values():  # with more memory, the row would have an answer
-                if error.limit == "host_memory" and has_lowered_budget(self._api):
-                    raise error
+            for each in errors.values():  # with more memory, the row would have an answer
+                if each.limit == "host_memory" and has_lowered_budget(self._api):
+                    raise each
             self._answers.fail(rows[list(errors)], list(map(str, errors.values())))
 
 

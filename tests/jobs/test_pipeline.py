@@ -207,7 +207,8 @@ def test_parquet_columns_keep_their_types(api):
 )
 def test_one_type_suits_every_row_of_a_text_file(engine, kind, usual, last, expected):
     source = save(f"in.{kind}", [SPOT | {"My Note": value} for value in [usual] * 60 + [last]])
-    assert run_batch(source, "out", on=engine, keep="my_note", part_rows=40).warnings == []
+    warnings = run_batch(source, "out", on=engine, keep="my_note", part_rows=40).warnings
+    assert [last in each.message for each in warnings] == [True] * (last in ("007", "12e45"))
     found = pq.read_table("out")["my_note"].to_pylist()
     assert repr(found) == repr([expected[0]] * 60 + [expected[1]])
 
@@ -254,6 +255,15 @@ def test_folded_seats_leave_their_chips_and_bad_stakes_lose_one_row(engine):
         else:
             assert row["chips"][:2] == pytest.approx([expected * x for x in row["equity"][:2]])
             assert len(row["ranges"]) == len(row["chips"]) == 2 + (expected == 25)
+
+
+def test_stakes_in_a_sheet_with_semicolons(engine):
+    rows = "AA;KK;0,5;0.125\nAA;KK;10;1.500\n" * 30
+    Path("in.csv").write_text("p1;p2;stake1;stake2\n" + rows)
+    run_batch("in.csv", "out", on=engine, trials=10)
+    rows = read_rows("out")
+    assert [(row["stakes"], row["error"]) for row in rows[::2]] == [([0.5, 0.125], None)] * 30
+    assert all("1.500 is ambiguous" in row["error"] and not row["chips"] for row in rows[1::2])
 
 
 @pytest.mark.parametrize("blinds", ["NL100", "1/2", 100])

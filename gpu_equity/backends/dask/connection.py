@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import distributed
-from distributed.deploy import Cluster as DaskCluster
+from distributed.deploy.cluster import Cluster as DaskCluster
 
 from gpu_equity.backends.dask.worker import E, EngineSpec, T, run_task
 from gpu_equity.control import checkpoint

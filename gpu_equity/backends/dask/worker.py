@@ -65,10 +65,8 @@ def received_arrays(engine: WorkerEngine) -> ByteCache:
 
 def has_lowered_budget(engine: object) -> bool:
     """Whether this is a worker's engine, with less memory than an engine has by default."""
-    return any(
-        each is engine and each.memory.limits.host_memory < Limits().host_memory
-        for each in list(_engines.values())
-    )
+    budgets = {id(each): each.memory.limits.host_memory for each in list(_engines.values())}
+    return id(engine) in budgets and budgets[id(engine)] < Limits().host_memory
 
 
 def run_task(spec: EngineSpec[E], task: Callable[[E], T]) -> T:
@@ -122,7 +120,7 @@ def _relieve() -> None:
     """Empty the caches of a worker that is nearly full. Paused, it would never use them again."""
     from distributed import get_worker
 
-    if get_worker().monitor.get_process_memory() < _CROWDED * _pause_bytes():  # type: ignore[no-untyped-call]
+    if get_worker().monitor.get_process_memory() < _CROWDED * _pause_bytes():
         return
     for engine in list(_engines.values()):
         for cache in engine.memory.caches:

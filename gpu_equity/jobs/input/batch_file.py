@@ -19,6 +19,7 @@ from gpu_equity.jobs.input.shards import Shards
 from gpu_equity.jobs.input.situations import KEPT, Columns, Extras
 from gpu_equity.jobs.input.source_files import PARQUET, source_files
 from gpu_equity.jobs.input.warnings import FileWarnings
+from gpu_equity.text import shorten
 from gpu_equity_client.errors import InvalidInputError
 from gpu_equity_client.paths import local_path
 from gpu_equity_client.results import EquityWarning
@@ -93,6 +94,11 @@ class BatchFile:
         for name, column in zip(self._keep, types, strict=False):
             if not column.found:
                 raise InvalidInputError(f"{self.path}: there is no column {name!r} to keep")
+            if column.stray is not None:
+                message = (
+                    f"the column {name!r} is kept as text, as it holds {shorten(column.stray)!r}"
+                )
+                self.warnings.found.append(EquityWarning("kept_as_text", message))
         return types
 
     def _blocks(

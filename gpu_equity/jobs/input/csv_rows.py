@@ -29,6 +29,7 @@ _LONGEST_HEADER = 1 << 16
 _MOST_COLUMNS = 256  # of a sheet that is read by column
 _MAX_CELL_LINES = 1 << 16
 _TRAILING_SHARE = 0.8  # a trailing separator is accepted if this share of the first rows has one
+_THOUSANDS = re.compile(r"(?<![0-9.])([1-9][0-9]{0,2}\.[0-9]{3})(?![0-9])")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[?!]$|N/A$)")  # but not a spreadsheet's failed formula
 
 
@@ -73,6 +74,9 @@ class _Sheet:
         self._columns, self._separator, self.widest = columns, separator, widest
         self._names = list(columns.names)
         self._kept = [at for at in columns.kept if at is not None]
+        # Sheets with semicolons come from places where 1.500 may be fifteen hundred.
+        stakes = [columns.fields.get("stakes"), *columns.stakes] if separator == ";" else []
+        self._local_numbers = [at for at in stakes if at is not None]
         self._named = max(at + 1 for at, name in enumerate(self._names) if name.strip())
 
     def rows(self, records: Iterable[_Record]) -> Iterator[Situation]:
@@ -89,7 +93,14 @@ class _Sheet:
             else:
                 self._shifts.check(Row(line, text, cells))
                 cells = cells + [""] * (len(self._names) - len(cells))
-                yield self._columns.read(line, cells, [cells[at] for at in self._kept])
+                row = self._columns.read(line, cells, [cells[at] for at in self._kept])
+                for at in self._local_numbers:
+                    if not row.error and (found := _THOUSANDS.search(cells[at])):
+                        row.error = (
+                            f"the stake {found[1]} is ambiguous in a file with semicolons; "
+                            "write no thousands separator, or two or four decimals"
+                        )
+                yield row
 
     def block(self, block: TextBlock, lines: Lines) -> Iterator[pa.Table]:
         """Read lines together, up to the first open quote. The rest are put back."""
@@ -100,6 +111,8 @@ class _Sheet:
             chosen = block.matching(
                 gap.join([cell] * self._named + [""] * (self.widest - self._named))
             )
+            if self._local_numbers:
+                chosen &= ~block.matching(r".*[0-9]\.[0-9]{3}(?:[^0-9].*)?")
             if suspects := self._shifts.suspects():
                 chosen &= ~block.matching(suspects)
         others, end = np.flatnonzero(~chosen), len(block)

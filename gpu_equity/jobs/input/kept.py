@@ -19,6 +19,7 @@ _PATTERNS = {
     pa.float64(): r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+(?:[eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{2})?",
     pa.bool_(): "(?i:true|false)",
 }
+_NUMBER = f"^(?:{_WHOLE}|{_PATTERNS[pa.float64()]})$"
 _NOT_TYPED = (pa.ArrowException, OverflowError)
 
 
@@ -34,6 +35,10 @@ class KeptColumn(Protocol):
     def convert(self, texts: pa.StringArray) -> pa.Array:
         """The cells in the column's type."""
 
+    @property
+    def stray(self) -> str | None:
+        """If a few cells make text of a column of numbers, the first of them."""
+
 
 def kept_texts(lists: pa.ListArray, place: int) -> pa.StringArray:
     """One item of each row's kept cells. A row that could not be read has none."""
@@ -47,14 +52,27 @@ class CsvColumn:
     found = True  # the header has been checked
 
     def __init__(self) -> None:
-        self._types, self._filled = list(_PATTERNS), False
+        self._types, self._filled, self._numbers = list(_PATTERNS), 0, 0
+        self._first_other: str | None = None
+
+    @property
+    def stray(self) -> str | None:
+        return self._first_other if 2 * self._numbers > self._filled else None
 
     def see(self, texts: pa.StringArray) -> None:
-        if self._types and len(values := _filled(texts, empty_words=True).drop_null()):
-            self._types, self._filled = [x for x in self._types if _holds(x, values)], True
+        if not len(values := _filled(texts, empty_words=True).drop_null()):
+            return
+        self._types = [kind for kind in self._types if _holds(kind, values)]
+        others = values[:0]
+        if not self._types or self._types == [pa.bool_()]:
+            others = values.filter(pc.invert(pc.match_substring_regex(values, _NUMBER)))
+        self._filled += len(values)
+        self._numbers += len(values) - len(others)
+        if len(others) and self._first_other is None:
+            self._first_other = others[0].as_py()
 
     def convert(self, texts: pa.StringArray) -> pa.Array:
-        typed = self._filled and bool(self._types)
+        typed = bool(self._filled and self._types)
         return _filled(texts, typed).cast(self._types[0] if typed else pa.string())
 
 
@@ -78,6 +96,8 @@ def _can_cast(values: pa.Array, kind: pa.DataType) -> bool:
 
 class JsonColumn:
     """The cells are JSON. Objects, and values of mixed types, are kept as their JSON text."""
+
+    stray = None  # each value has the type that its writer gave it
 
     def __init__(self) -> None:
         self.found, self._type = False, pa.null()

@@ -26,10 +26,12 @@ def read_stakes(
         sure &= plain
     if listed is not None:
         sure &= np.isnan(given).all(axis=1)
-        listed, plain = (listed, np.True_) if cells.is_list(listed) else _split(listed)
+        if not cells.is_list(listed):
+            listed, plain = _split(listed)
+            sure &= plain
         items, offsets = cells.items_of(listed)
         values, readable = _numbers(items)
-        sure &= plain & (cells.counted(~readable, offsets) == 0) & (np.diff(offsets) <= _WIDEST)
+        sure &= (cells.counted(~readable, offsets) == 0) & (np.diff(offsets) <= _WIDEST)
         _spread(given, values, offsets)
 
     seats, offsets = cells.items_of(ranges)
