@@ -98,6 +98,8 @@ class Link:
         self.stub: Any = EquityServiceStub(self.channel)  # type: ignore[no-untyped-call]
         self.direct = False
         """Whether a response has shown that no proxy is in the way."""
+        self.quick_answers = 0
+        """How many of the latest answers came at once."""
         self.rests_until = 0.0
         self.closed = False
 

@@ -36,6 +36,7 @@ from gpu_equity_client.wire import heartbeats
 from gpu_equity_client.wire.status import PROXY_TIMEOUT, read_status
 
 T = TypeVar("T")
+_Header = tuple[str, str]
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
 _JITTER = random.SystemRandom()  # unlike the default generator, it differs among forked workers
@@ -104,12 +105,16 @@ class Call:
         """Send a request and return its response."""
 
         def attempt(link: Link, deadline: float | None) -> Any:
-            if not link.direct:
-                return self._read(link, method, request, deadline, _last)
-            rpc = getattr(link.stub, method)
-            if self._cancellation is None:  # the blocking form is the quickest
-                return self._start(rpc, request, deadline)
-            return self._start(rpc.future, request, deadline).result()
+            if link.direct:
+                return self._ask(link, method, request, deadline)
+            if link.quick_answers >= heartbeats.QUICK_RUN:
+                try:
+                    return self._ask(link, method, request, deadline, heartbeats.QUICK_HEADER)
+                except grpc.RpcError as failure:
+                    if failure.code() is not grpc.StatusCode.ABORTED:
+                        raise
+                    link.quick_answers = 0
+            return self._read(link, method, request, deadline, _last)
 
         return self._retry(attempt, request)
 
@@ -148,6 +153,15 @@ class Call:
         finally:
             running.cancel()
 
+    def _ask(
+        self, link: Link, method: str, request: Any, deadline: float | None, *headers: _Header
+    ) -> Any:
+        """Make a unary call."""
+        rpc = getattr(link.stub, method)
+        if self._cancellation is None:  # the blocking form is the quickest
+            return self._start(rpc, request, deadline, headers)
+        return self._start(rpc.future, request, deadline, headers).result()
+
     def _read(
         self,
         link: Link,
@@ -162,9 +176,11 @@ class Call:
         began = time.monotonic()
         try:
             result = read(responses)
+            seconds = time.monotonic() - began
+            link.quick_answers = link.quick_answers + 1 if seconds < heartbeats.QUICK_SECONDS else 0
             # Some proxies add no header, so heartbeats also go on for as long as calls are long.
-            quick = time.monotonic() - began < heartbeats.SECONDS
-            if quick and not heartbeats.came_through_proxy(responses.initial_metadata()):
+            proxied = heartbeats.came_through_proxy(responses.initial_metadata())
+            if seconds < heartbeats.SECONDS and not proxied:
                 link.direct = True
             return result
         finally:
@@ -219,7 +235,7 @@ class Call:
         rpc: Callable[..., Any],
         request: Any,
         deadline: float | None,
-        headers: tuple[tuple[str, str], ...] = (),
+        headers: tuple[_Header, ...] = (),
     ) -> Any:
         metadata = self.transport.metadata + headers or None
         started = rpc(request, timeout=_time_left(deadline), metadata=metadata)

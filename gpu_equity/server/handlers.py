@@ -7,7 +7,7 @@ import logging
 import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import wait
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any, NoReturn
 
 import grpc
@@ -34,6 +34,7 @@ from gpu_equity_client.wire import heartbeats
 from gpu_equity_client.wire.rpcs import CONTRACT
 from gpu_equity_client.wire.status import DETAILS_KEY, status_code, write_status
 
+_HEADERS = (heartbeats.HEADER, heartbeats.QUICK_HEADER)
 _COPIES = 3  # of a request: its bytes, its message and its arrays
 _EARLY_SECONDS = 0.05
 """A cancellation this close to the deadline counts as the deadline, which the caller saw first."""
@@ -55,15 +56,15 @@ class Handlers(grpc.GenericRpcHandler):
         self._gate = gate
         self._metrics = metrics
         self._handlers = {
-            (f"/{CONTRACT.full_name}/{method.name}", beating): self._handler(method, beating)
+            (f"/{CONTRACT.full_name}/{method.name}", header): self._handler(method, header)
             for method in CONTRACT.methods
-            for beating in (False, True)
+            for header in (None, *_HEADERS)
         }
 
     def service(self, details: Any) -> grpc.RpcMethodHandler[Any, Any] | None:
         """The handler of a call, which depends on whether it asks for heartbeats."""
-        beating = heartbeats.HEADER in details.invocation_metadata
-        return self._handlers.get((details.method, beating))
+        header = next(filter(_HEADERS.__contains__, details.invocation_metadata), None)
+        return self._handlers.get((details.method, header))
 
     def refusal(self, path: str, error: EquityError) -> grpc.RpcMethodHandler[Any, Any]:
         """A handler that answers a call of any kind with ``error``."""
@@ -76,8 +77,8 @@ class Handlers(grpc.GenericRpcHandler):
 
         return grpc.stream_stream_rpc_method_handler(refuse)
 
-    def _handler(self, method: MethodDescriptor, beating: bool) -> grpc.RpcMethodHandler[Any, Any]:
-        answer = self._service.answers[method.name]
+    def _handler(self, method: MethodDescriptor, header: object) -> grpc.RpcMethodHandler[Any, Any]:
+        answer, beating = self._service.answers[method.name], header == heartbeats.HEADER
         parse = functools.partial(_parse, GetMessageClass(method.input_type))
         if beating and not method.server_streaming:
             answer = functools.partial(_as_stream, answer)
@@ -92,27 +93,38 @@ class Handlers(grpc.GenericRpcHandler):
                 functools.partial(self._stream, method, beating, start)
             )
         return grpc.stream_unary_rpc_method_handler(
-            functools.partial(self._unary, method.name, start)
+            functools.partial(self._unary, method.name, header == heartbeats.QUICK_HEADER, start)
         )
 
     def _unary(
         self,
         name: str,
+        quick_only: bool,
         start: Callable[[Iterator[bytes]], Message],
         requests: Iterator[bytes],
         context: grpc.ServicerContext,
     ) -> bytes:
         ticket, error, counted = _ticket(context), None, self._counted(requests)
+        dropped = False
         try:
             self._gate.admit(ticket)
             with ticket.control:
-                return start(counted).SerializeToString()
+                if not quick_only:
+                    return start(counted).SerializeToString()
+                with suppress(DeadlineError), Control(heartbeats.QUICK_SECONDS):
+                    return start(counted).SerializeToString()
+                ticket.control.check()
+                dropped = True
         except Exception as failure:
             error = _explain(failure, ticket, context)
             _abort(context, error)
         finally:
             counted.close()
-            self._end(name, ticket, context, error)
+            if dropped:  # it is recorded when it comes back
+                self._gate.release(ticket)
+            else:
+                self._end(name, ticket, context, error)
+        _drop(context)
 
     def _stream(
         self,
@@ -229,6 +241,10 @@ def _explain(failure: Exception, ticket: Ticket, context: grpc.ServicerContext) 
         return LimitError("the server ran out of memory (host_memory)", limit="host_memory")
     log(logging.ERROR, "unexpected exception", exc_info=failure)
     return BackendError(f"the server failed with {type(failure).__name__}; its log has the rest")
+
+
+def _drop(context: grpc.ServicerContext) -> NoReturn:
+    context.abort(grpc.StatusCode.ABORTED, "the call is not quick; ask again with heartbeats")
 
 
 def _abort(context: grpc.ServicerContext, error: EquityError) -> NoReturn:

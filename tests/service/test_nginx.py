@@ -163,6 +163,25 @@ def test_real_work_outlasts_the_timeout_that_ends_a_silent_call(proxy, sent):
         assert len(sent) == 1 and "504" in silent.details()
 
 
+def test_quick_calls_go_without_heartbeats_until_one_is_long(proxy, server, sent, monkeypatch):
+    streamed, read = [], Call._read
+    monkeypatch.setattr(Call, "_read", lambda *given: streamed.append(1) or read(*given))
+    monkeypatch.setattr(heartbeats, "QUICK_SECONDS", 60)  # on the client's side only
+
+    def ended():
+        wait_until(lambda: active_calls(server) == 0)
+        return sum(n for x, n in server.metrics().items() if "calls_total" in x and "Equity" in x)
+
+    with Client(proxy, retries=0) as client:
+        for _ in range(heartbeats.QUICK_RUN + 5):
+            client.info()
+        assert len(streamed) == heartbeats.QUICK_RUN
+        before = ended()
+        with pytest.raises(DeadlineError):
+            client.equity(**ENDLESS, timeout=LONG)
+    assert len(sent) == heartbeats.QUICK_RUN + 7 and ended() == before + 1
+
+
 def test_a_call_that_waits_for_memory_is_kept_alive(sent):
     limits, held, done = Limits(host_memory=64 << 20), threading.Event(), threading.Event()
 
