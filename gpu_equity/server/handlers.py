@@ -124,7 +124,7 @@ class Handlers(grpc.GenericRpcHandler):
                 self._gate.release(ticket)
             else:
                 self._end(name, ticket, context, error)
-        _drop(context)
+        return _drop(context)
 
     def _stream(
         self,
