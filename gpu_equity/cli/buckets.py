@@ -13,7 +13,8 @@ from gpu_equity.cli.cost import CostOptions
 from gpu_equity.cli.files import text_of
 from gpu_equity.cli.meter import Meter
 from gpu_equity.cli.options import option
-from gpu_equity.cli.output import percents, print_columns, print_json, print_line
+from gpu_equity.cli.output import print_json, print_line
+from gpu_equity.cli.tables import Column, Table, shares
 
 if TYPE_CHECKING:
     from gpu_equity.abstraction import BucketProgress, BucketSummary
@@ -86,12 +87,12 @@ def buckets(
 def _print_summary(done: BucketSummary) -> None:
     streets = done.streets.values()
     print_line(f"{done.folder}: {done.game}, seed {done.seed}")
-    columns = {
-        "Street": list(done.streets),
-        "Buckets": [f"{each.buckets:,}" for each in streets],
-        "Distance": [each.distance for each in streets],
-        "Mean": [f"{each.mean_distance:.4f}" for each in streets],
-        "With EHS slices": [f"{each.ehs_slices_distance:.4f}" for each in streets],
-        "EHS explained": percents(each.ehs_explained for each in streets),
-    }
-    print_columns(columns, left=("Street", "Distance"))
+    columns = [
+        Column("Street", list(done.streets)),
+        Column("Buckets", [each.buckets for each in streets], ","),
+        Column("Distance", [each.distance for each in streets]),
+        Column("Mean", [each.mean_distance for each in streets], ".4f"),
+        Column("With EHS slices", [each.ehs_slices_distance for each in streets], ".4f"),
+        shares("EHS explained", [each.ehs_explained for each in streets]),
+    ]
+    Table("streets", columns).print()

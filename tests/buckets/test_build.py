@@ -51,6 +51,7 @@ def test_a_lossless_street_is_in_order_of_strength(cli, engine):
     assert report["buckets"]["probability"][-1] == pytest.approx(6 / 630)
     again = cli("buckets", "run:1", "--game", "shortdeck", "--preflop", 81)
     assert f"run:1: shortdeck, seed {found['seed']}" in again.out
+    assert again.out.splitlines()[-1].split()[:4] == ["preflop", "81", "emd", "0.0000"]
 
 
 def test_a_server_gives_the_same_files(omaha, remote, tmp_path):
