@@ -66,6 +66,8 @@ class Launch:
     scratch: int = 0
     """Bytes of large memory for each team."""
     first: int = 0
+    divisible: bool = True
+    """False if its arrays have rows that count from ``first``, so that slices would share them."""
     _words: list[Any] | None = field(default=None, init=False, repr=False, compare=False)
 
     @classmethod
@@ -141,7 +143,7 @@ class Launch:
 
         A GPU copies ``written`` arrays back whole, so the caller must cut such a launch by rows.
         """
-        step = self.slice_units(cost)
+        step = self.slice_units(cost) if self.divisible else self.units
         if step == self.units or (isinstance(cost, WaveCost) and self.written):
             yield self
             return

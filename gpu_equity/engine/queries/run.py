@@ -95,7 +95,7 @@ class QueryRun:
             nesting = self._nested.blank(units * size)
             outs = {x: written(getattr(nesting, x)) for x in ("requests", "thresholds", "cards")}
             asking = arguments._replace(nesting=nesting._replace(**outs))
-            block = replace(launch, arguments=asking, first=first, units=units)
+            block = replace(launch, arguments=asking, first=first, units=units, divisible=False)
             out = scheduler.run_one(block)
             while not out[:, Counted.FAULT].any() and self._nested.answer(nesting, numbers):
                 out = scheduler.run_one(block)
