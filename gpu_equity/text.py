@@ -74,7 +74,9 @@ def spreadsheet_text(text: str) -> str:
 def _decode(data: bytes) -> tuple[str, str]:
     from charset_normalizer import from_bytes  # slow to import, and most commands read no file
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
+    # The detector's own first choice is cp1252 for some valid UTF-8 with few foreign characters.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS)
+    match = min(matches, key=lambda each: each.encoding != "utf_8", default=None)
     if match is None or "\0" in str(match):
         raise InvalidInputError(
             "the file is not text, is cut short, or is UTF-16 with no byte-order mark; "

@@ -12,6 +12,14 @@ def test_short_texts(text, encoding):
     assert decode_text(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("rows", [0, 20])
+@pytest.mark.parametrize("note", ["A♠K♠", "德州扑克", "Иван"])
+def test_a_few_foreign_characters_in_utf8(rows, note):
+    plain = "".join(f"{n},AhKh,QsQd,hand {n} of the first evening\n" for n in range(rows))
+    text = f"id,range1,range2,note\n{plain}1,AA,KK,{note}\n"
+    assert decode_text(text.encode()) == text
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_a_head_may_end_inside_a_character(encoding):
     for shift in range(20):

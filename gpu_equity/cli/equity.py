@@ -106,7 +106,7 @@ def equity(
         list[str] | None,
         option(
             "--syntax",
-            "auto, slice, stove, filter, ppt or monker; or one per seat, with commas.",
+            "auto, slice, stove, filter, ppt, monker, table or json; or one per seat, with commas.",
             "NAME",
             "Ranges",
         ),
