@@ -2,6 +2,8 @@
 cmake_minimum_required(VERSION 3.18)
 project(gpu_equity LANGUAGES NONE)
 
+option(REQUIRE_CPU_BACKEND "Fail if the cpu back end cannot be built" OFF)
+
 include(CheckLanguage)
 check_language(CXX)
 if(CMAKE_CXX_COMPILER)
@@ -9,6 +11,9 @@ if(CMAKE_CXX_COMPILER)
   find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
 endif()
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR NOT Python_Development.Module_FOUND)
+  if(REQUIRE_CPU_BACKEND)
+    message(FATAL_ERROR "The cpu back end needs GCC or Clang, and Python's headers.")
+  endif()
   message(WARNING "The cpu back end is left out: it needs GCC or Clang, and Python's headers.")
   return()
 endif()
@@ -19,6 +24,13 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native gpu_equity/kernels/host/module.cpp)
 
 file(GLOB kernel_files CONFIGURE_DEPENDS gpu_equity/kernels/src/kernels/*.h)
+
+# The kernels take nearly all of the time, and do not depend on Python. With paths relative to the
+# source, ccache finds them again when pip builds another copy of it.
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} ${CCACHE})
+endif()
 
 function(add_variant name)
   foreach(file ${kernel_files})
