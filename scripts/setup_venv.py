@@ -19,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+BUILD = "build/editable"
 
 
 def run(*command: object) -> None:
@@ -87,6 +88,13 @@ def install_requirements(driver: int, dev: bool) -> None:
     pip_install(*project["dependencies"], *optional)
 
 
+def build_in_place() -> None:
+    """Install the checkout. The compiler and the folder let scripts/build-wheels share ccache."""
+    os.environ.setdefault("CXX", "c++")
+    shutil.rmtree(ROOT / BUILD, ignore_errors=True)  # CMake would remember a missing compiler
+    pip_install("--no-deps", f"--config-settings=build-dir={BUILD}", "--editable", ".")
+
+
 def main(dev: bool) -> None:
     """Do whichever steps are out of date."""
     if sys.version_info < (3, 11):  # noqa: UP036
@@ -120,7 +128,7 @@ def main(dev: bool) -> None:
         "build",
         [project, ROOT / "CMakeLists.txt", *sources, compiler, packages],
         "Compiling the kernels, which takes about a minute.",
-        lambda: pip_install("--no-deps", "--editable", "."),
+        build_in_place,
     )
 
 
