@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from gpu_equity.cli.options import with_groups
 from gpu_equity.version import VERSION
@@ -25,16 +26,32 @@ _COMMANDS = {
 """Each command's module and function."""
 
 
+class _Command(TyperCommand):
+    def get_help_option(self, ctx: Any) -> Any:
+        return _as_switch(super().get_help_option(ctx))
+
+
+class _Group(TyperGroup):
+    def get_help_option(self, ctx: Any) -> Any:
+        return _as_switch(super().get_help_option(ctx))
+
+
+def _as_switch(help_option: Any) -> Any:
+    help_option.metavar = ""  # with None, newer typers show it as taking a <bool>
+    return help_option
+
+
 def invoke(arguments: Sequence[str]) -> int:
     """Parse the arguments and run their command. Only that command's module is imported."""
     arguments = list(arguments) or ["--help"]
     app = typer.Typer(
-        add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
+        cls=_Group, add_completion=False, context_settings={"help_option_names": ["-h", "--help"]}
     )
     app.callback()(_top)
     for name in arguments[:1] if arguments[0] in _COMMANDS else _COMMANDS:
         module, function = _COMMANDS[name]
-        app.command(name)(with_groups(getattr(import_module(f"{__package__}.{module}"), function)))
+        callback = getattr(import_module(f"{__package__}.{module}"), function)
+        app.command(name, cls=_Command)(with_groups(callback))
     command = typer.main.get_command(app)
     return int(command.main(arguments, "gpu-equity", standalone_mode=False) or 0)
 
