@@ -127,7 +127,7 @@ def main(dev: bool) -> None:
     once(
         "build",
         [project, ROOT / "CMakeLists.txt", *sources, compiler, packages],
-        "Compiling the kernels, which takes about a minute.",
+        "Compiling the kernels. That takes up to 7 minutes of CPU time, spread over the cores.",
         build_in_place,
     )
 

@@ -149,7 +149,8 @@ def test_the_wheel_runs_on_the_glibc_of_its_tag(wheels, oldest, expected):
     assert wheels["cp311"].name.endswith(f"-manylinux_2_28_{platform.machine()}.whl")
     oldest.install("--no-index", wheels["cp311"])
     (loader,) = ROOT.glob("build/tools/manylinux/*/sysroot/lib64/ld-2.28.so")
-    python = loader, "--library-path", loader.parent, oldest.python
+    runtime = ROOT / "build/tools/manylinux/lib"  # NumPy needs a libstdc++ that suits this glibc
+    python = loader, "--library-path", f"{loader.parent}:{runtime}", oldest.python
     glibc = oldest.run(*python, "-c", "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))")
     assert glibc.split() == ["glibc", "2.28"]
     assert oldest.main_job(*python)[:2] == ("cpu", expected)
@@ -174,7 +175,7 @@ def test_git_urls_with_the_lowest_build_tools(source, oldest, expected, tmp_path
         "PIP_BUILD_CONSTRAINT": pins,
     }
 
-    oldest.install(f"gpu-equity[plot] @ git+{source.as_uri()}", **variables)
+    oldest.install(f"git+{source.as_uri()}", **variables)
     assert oldest.main_job()[:2] == ("cpu", expected)
     (record,) = oldest.folder.glob("lib/python3.11/site-packages/gpu_equity-*/WHEEL")
     assert lowest(tools)[0].replace("==", " ") in record.read_text()
