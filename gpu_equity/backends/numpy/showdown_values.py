@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,9 +46,8 @@ def _count_wins(arguments: CountWins, launch: Launch) -> Output:
 def _showdown_values(arguments: ShowdownValues, launch: Launch) -> Output:
     """It uses a matrix if there is one, and otherwise plays out every runout."""
     reach, hands = arguments.reach, rank_major_masks(arguments.hands.masks)
-    given = reach.doubles if reach.singles is None else reach.singles
+    given: Any = reach.doubles if reach.singles is None else reach.singles
     values, *masses = (each.reshape(-1, len(hands)) for each in launch.written)
-    assert given is not None
     source = np.broadcast_to(given, values.shape)
     status = np.zeros(launch.units * reach.unit_rows, np.uint32)
     first = launch.first * reach.unit_rows

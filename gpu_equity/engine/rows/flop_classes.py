@@ -74,7 +74,7 @@ class FlopClasses:
         """[n, 10]: the class of each flop within each whole board; past the last if it has none."""
         low, middle, high = _RANKS[:, cards_of(boards, 5).T]
         places = [low[a] + middle[b] + high[c] for a, b, c in combinations(range(5), 3)]
-        return self._class_at[np.stack(places, axis=1)]
+        return np.asarray(self._class_at[np.stack(places, axis=1)])
 
 
 def with_board(table: Table, cards: int) -> Table:

@@ -136,7 +136,7 @@ class SampledFlops:
             if (effective_groups(sums[:, DEALT], sums[:, DEALT_DEALT]) < COLLAPSED).any():
                 self.warnings[FEW_STARTS_WARNING] = None
         self.warnings |= dict.fromkeys(pools.chain.warnings * (table is self._flops.table))
-        return rare
+        return np.asarray(rare)
 
     def _settle(
         self, pools: _Pools, rows: Rows, sums: Floats, wanted: Floats, waiting: Rows
@@ -156,7 +156,7 @@ class SampledFlops:
             more = np.minimum(more, stop.trials or math.inf)
             wanted[waiting] = np.where(enough, more * (excess > 1), wanted[waiting])
             self._core.limits.require("max_trials", wanted.max(), "trials")
-        return waiting[played < wanted[waiting]]
+        return np.asarray(waiting[played < wanted[waiting]])
 
     def _pool_number(self) -> int:
         self._pools += 1

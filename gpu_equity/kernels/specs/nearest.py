@@ -23,7 +23,7 @@ class Nearest(NamedTuple):
 
     rows: int
     columns: int
-    count: int  # of centroids
+    count: int  # type: ignore[assignment]  # of centroids
     squared: int  # whether to add up the squares of the differences, or else their magnitudes
     points: F32  # [rows, columns]
     centroids: F32  # [count, columns]
@@ -62,7 +62,7 @@ class NearestByTransport(NamedTuple):
 
     rows: int
     atoms: int
-    count: int
+    count: int  # type: ignore[assignment]
     thread_bytes: int  # transport_memory
     ground: Ground
     points: U32  # [rows, atoms]: the place of each atom, ascending
