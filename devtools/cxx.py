@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import os
 import subprocess
@@ -41,10 +42,17 @@ def build_library(
             if path.suffix in (".h", ".cu", ".cpp"):
                 digest.update(path.read_bytes())
     library = BUILD / f"{name}-{digest.hexdigest()[:16]}.so"
-    if library.exists():
-        return library
-
     BUILD.mkdir(parents=True, exist_ok=True)
+    with open(BUILD / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # several workers of one test run may ask at once
+        if not library.exists():
+            _build(library, name, sources, link)
+    return library
+
+
+def _build(
+    library: Path, name: str, sources: Mapping[Path, Sequence[Sequence[str]]], link: Sequence[str]
+) -> None:
     jobs = [(source, *flags) for source, builds in sources.items() for flags in builds]
     with tempfile.TemporaryDirectory(dir=BUILD) as work, ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = [Path(work, f"{number}.o") for number in range(len(jobs))]
@@ -53,4 +61,3 @@ def build_library(
         for stale in BUILD.glob(f"{name}-*.so"):
             stale.unlink(missing_ok=True)
         Path(work, "linked").replace(library)
-    return library

@@ -52,7 +52,14 @@ def test_the_games_cover_every_number_of_hole_cards():
 
 
 @pytest.mark.parametrize(
-    "shape", [LaunchShape(1, 1, 0), LaunchShape(3, 5), LaunchShape(4, 64, 100)]
+    "shape",
+    [
+        LaunchShape(3, 5),
+        *(
+            pytest.param(LaunchShape(*each), marks=pytest.mark.slow)
+            for each in [(1, 1, 0), (4, 64, 100)]
+        ),
+    ],
 )
 def test_the_shape_of_a_launch_changes_nothing(driver, shape):
     backend = open_cuda(None, Limits().device_memory)
@@ -62,7 +69,9 @@ def test_the_shape_of_a_launch_changes_nothing(driver, shape):
     assert_equals_cpu(backend, "plo4: sampled")
 
 
-@pytest.mark.parametrize("prefix", ["holdem: ", "plo4_hilo: "])
+@pytest.mark.parametrize(
+    "prefix", ["holdem: ", pytest.param("plo4_hilo: ", marks=pytest.mark.slow)]
+)
 def test_two_devices_and_short_slices_equal_one(driver, prefix):
     driver.controls.devices = 2
     backend = replace(open_cuda(None, Limits().device_memory), slice_cost=2e5)

@@ -62,7 +62,7 @@ SAVED = {
     "one column of ranges": sheet(
         [["id", "ranges", "board"], *([i, " vs ".join(r), b] for i, r, b, _ in EXPECTED)]
     ),
-    "gzip": gzip.compress(sheet().encode()),
+    "gzip": gzip.compress(sheet().encode(), mtime=0),
     "JSON Lines": as_lines(WIDE),
     "JSON Lines of lists": "\ufeff" + as_lines(LISTED).replace("\n", "\r\n\r\n"),
     "Parquet": as_parquet(WIDE),
