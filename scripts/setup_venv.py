@@ -88,11 +88,20 @@ def install_requirements(driver: int, dev: bool) -> None:
     pip_install(*project["dependencies"], *optional)
 
 
-def build_in_place() -> None:
+def fastest_variant(cpuinfo: str) -> str:
+    """The instruction set that kernels/host/module.cpp would pick; "" if it is not AVX."""
+    flags = set(cpuinfo.split())
+    if not flags >= {"avx2", "bmi2", "fma"}:
+        return ""
+    return "avx512" if flags >= {"avx512f", "avx512bw", "avx512dq", "avx512vl"} else "avx2"
+
+
+def build_in_place(only_variant: str) -> None:
     """Install the checkout. The compiler and the folder let scripts/build-wheels share ccache."""
     os.environ.setdefault("CXX", "c++")
     shutil.rmtree(ROOT / BUILD, ignore_errors=True)  # CMake would remember a missing compiler
-    pip_install("--no-deps", f"--config-settings=build-dir={BUILD}", "--editable", ".")
+    settings = f"build-dir={BUILD}", f"cmake.define.ONLY_VARIANT={only_variant}"
+    pip_install("--no-deps", *(f"--config-settings={x}" for x in settings), "--editable", ".")
 
 
 def main(dev: bool) -> None:
@@ -124,11 +133,15 @@ def main(dev: bool) -> None:
     # The editable install records each module's path, which changes when it becomes a package.
     folders = ("gpu_equity", "client/gpu_equity_client")
     packages = sorted(str(x) for name in folders for x in (ROOT / name).rglob("__init__.py"))
+    # The tests compare all instruction sets. Until they are set up, the fastest one is enough.
+    cpuinfo, tested = Path("/proc/cpuinfo"), (VENV / "dev.stamp").exists()
+    variant = fastest_variant(cpuinfo.read_text()) if cpuinfo.exists() and not tested else ""
+    minutes = 2 if variant else 7
     once(
         "build",
-        [project, ROOT / "CMakeLists.txt", *sources, compiler, packages],
-        "Compiling the kernels. That takes up to 7 minutes of CPU time, spread over the cores.",
-        build_in_place,
+        [project, ROOT / "CMakeLists.txt", *sources, compiler, packages, variant],
+        f"Compiling the kernels: about {minutes} minutes of CPU time, spread over the cores.",
+        lambda: build_in_place(variant),
     )
 
 

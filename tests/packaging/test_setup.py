@@ -1,7 +1,11 @@
 """The decisions of scripts/setup_venv.py. CI itself starts by running it."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
+from gpu_equity.kernels import _native
 from scripts import setup_venv
 
 
@@ -21,6 +25,12 @@ def test_the_extra_suits_the_driver_and_the_oldest_gpu(driver, capabilities, ext
     with_tools = setup_venv.choose_extras(driver, capabilities, dev=True)
     assert set(extras) <= set(with_tools)
     assert not {"cuda12", "cuda13"} <= set(with_tools)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_the_variant_for_a_first_run_is_the_one_that_the_extension_picks():
+    variant = setup_venv.fastest_variant(Path("/proc/cpuinfo").read_text())
+    assert (variant or "portable") == _native.variants()[0]
 
 
 def test_a_step_is_repeated_only_after_a_change_or_a_failure(tmp_path, monkeypatch):

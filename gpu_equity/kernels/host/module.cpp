@@ -29,6 +29,12 @@ nb::list usable_variants() {
     }
 #endif
     variants.append("portable");
+#ifdef ONLY_VARIANT
+    if (!variants.attr("count")(ONLY_VARIANT).equal(nb::int_(1))) {
+        throw nb::import_error("it was built for " ONLY_VARIANT ", which this processor lacks");
+    }
+    variants = nb::list(nb::make_tuple(ONLY_VARIANT));
+#endif
     return variants;
 }
 
@@ -75,6 +81,7 @@ void run(uintptr_t entry, nb::tuple arguments, uint64_t units, size_t shared_byt
 }  // namespace
 
 NB_MODULE(_native, module) {
+    usable_variants();  // fails the import if there is none
     module.def("run", run);
     module.def("variants", usable_variants);
 }
