@@ -54,22 +54,23 @@ def count(game: Game, seats: int) -> Counter[str]:
 
     table = Table(game, seats, [Slot(0, None, game.hole)] * seats + [Slot(0, None, 5)], 0)
     leg, dealt = fit_chain(table, 1.0).leg, (seats - 1) / (seats + 1)
-    carry = "showdown.carry([&](u32 seat, u32 c, Vec counts) {", "});"
-    legs = span("KEEP_LOOP for (u32 done = 0, carried", "both >> 16;\n            });")
+    last = "deck = Deck(deck.cards.others() | cards);"
+    legs = span("KEEP_LOOP for (u32 done = 0, recent", last)
     # How often each stretch runs, for each run of what is around it.
     repeats = {
         legs: 1 / leg,
         span("if (done) mover.move("): 0,
         span("Cards dealt = mover.used;", "u32 size = mover.undealt;"): 1 / (seats + 1),
-        span("Cards dealt = mover.used;", "else mine.set_board"): seats + 1,
+        span("Cards dealt = mover.used;", "mine.set_board(cards, 5 -"): seats + 1,
         span("if (needs) {", "mine.set_hand"): dealt,
-        span("else mine.set_board"): 0,
-        span("KEEP_LOOP for (; done < end;", "deck = Deck(dealt | cards);"): leg,
-        span("deck = Deck(dealt | cards);"): 0,
+        span("mine.set_board(cards, 5 -"): 0,
+        span("KEEP_LOOP for (; done < end;", last): leg,
+        span(last): 0,
+        span("note(showdown, ended, live"): 0,
         span("Pot<K> pot(tables);\n        KEEP_LOOP", "pot.show(rating);")[1:]: seats,
         span("pot.highs &= -live", "mine[OUTCOMES] +=")[1:]: seats,
         span("KEEP_LOOP for (u32 start = tables.lowest_rank", "splat(straight_flush)"): 0,
-        span(*carry): seats / (15 // leg),
+        span("carry(showdown, categories, team);"): seats / 15,
     }
     rating = span("FN Vec without_flush(", "return gather(tables.flush, mine | board.suited);")
     counts: dict[str, float] = dict.fromkeys([*_LANES_A_CYCLE, "loads"], 0.0)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 SOURCE_FOLDER = Path(__file__).with_name("src")
 
+# CuPy adds --device-as-default-execution-space, and NVRTC before 12.9 refuses to get it twice.
 NVRTC_OPTIONS = (
     "--std=c++17",
     "--fmad=false",  # no fused multiply-add, here or on the host: both must round alike
-    "--device-as-default-execution-space",
     "--diag-suppress=177",  # a kernel need not use every constant of the headers that it includes
 )
 

@@ -208,8 +208,4 @@ struct HandFeatures {
     }
 };
 
-// With more room, ptxas would spend over 128 registers on some architectures.
-#undef LEAST_BLOCKS
-#define LEAST_BLOCKS 4
-
 #define KERNELS(X) X(HandFeatures, 2)

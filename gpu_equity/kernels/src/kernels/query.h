@@ -111,8 +111,8 @@ struct Query {
     }
 };
 
-// With more room, ptxas would spend 145 registers.
+// The interpreter would spill at 128 registers. This allows 168.
 #undef LEAST_BLOCKS
-#define LEAST_BLOCKS 4
+#define LEAST_BLOCKS 3
 
 #define KERNELS(X) X(Query, 2) X(Query, 4) X(Query, 5) X(Query, 6)

@@ -199,10 +199,6 @@ struct Attempt {
     }
 };
 
-// With more room, ptxas would spend over 128 registers.
-#undef LEAST_BLOCKS
-#define LEAST_BLOCKS 4
-
 #define KERNELS(X) \
     X(Attempt, 2) X(Attempt, 4) X(Attempt, 5) X(Attempt, 6) \
     X(Sample, 2) X(Sample, 4) X(Sample, 5) X(Sample, 6)

@@ -235,8 +235,4 @@ struct SampledFeatures {
     }
 };
 
-// With more room, ptxas would spend 150 registers on six hole cards.
-#undef LEAST_BLOCKS
-#define LEAST_BLOCKS 4
-
 #define KERNELS(X) X(SampledFeatures, 2) X(SampledFeatures, 4) X(SampledFeatures, 5) X(SampledFeatures, 6)

@@ -38,9 +38,8 @@ FN void run_grid(const Grid& grid) {
     }
 }
 
-// Without the second bound, ptxas trims registers to a step of occupancy, and spills. A kernel's
-// file may redefine it as 4, which allows 128 registers.
-#define LEAST_BLOCKS 2
+// Four blocks allow 128 registers. Without that bound, ptxas trims registers to a step of occupancy, and spills.
+#define LEAST_BLOCKS 4
 #define ENTRY(Kernel, K)                                          \
     extern "C" __global__ void __launch_bounds__(MOST_THREADS, LEAST_BLOCKS) \
     Kernel##_##K(const Grid* __restrict__ grid) {                 \
