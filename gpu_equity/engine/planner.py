@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gpu_equity.engine.core import Core
 from gpu_equity.engine.deal.pots import Pots
 from gpu_equity.engine.deal.table import Table
-from gpu_equity.engine.exact.choice import plan_exact, solve_exactly
+from gpu_equity.engine.exact.choice import plan_exact, solve_exactly, solve_known_hands
 from gpu_equity.engine.exact.enumeration import showdown_cost
 from gpu_equity.engine.exact.split_pot import SplitPot
 from gpu_equity.engine.sampling.chain_plan import plan_chain
@@ -88,6 +88,9 @@ def solve(
 
     ``shares`` asks for ``Outcome.shares``.
     """
+    plain = not (method == "sample" or pots or progress or shares or core.reference)
+    if plain and (known := solve_known_hands(core, table, allowance)):
+        return known
     table = table.narrowed()
     offer = throttled(progress) if progress else None
     if method != "sample":

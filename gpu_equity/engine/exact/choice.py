@@ -11,7 +11,7 @@ import numpy as np
 
 from gpu_equity.engine.core import Core, Report
 from gpu_equity.engine.deal.pots import Pots
-from gpu_equity.engine.deal.table import Table, no_deal
+from gpu_equity.engine.deal.table import NO_RANGE, Table, no_deal
 from gpu_equity.engine.exact import matchups, multiway, shared_ranks
 from gpu_equity.engine.exact.deals import banded_tables, lost_to_underflow, share_that_fits
 from gpu_equity.engine.exact.enumeration import Enumeration, listed_ranges, plan_enumeration
@@ -97,6 +97,25 @@ def solve_exactly(
         won = [amount * share for amount, share in zip(pots.amounts, shares, strict=True)]
         outcome.chips, outcome.chips_stderr = sum(won, pots.returned), np.zeros(table.players)
     return outcome
+
+
+def solve_known_hands(core: Core, table: Table, allowance: float) -> Outcome | None:
+    """A short cut for the commonest small call: known hands on one board, if that is cheap."""
+    *seats, board = table.slots
+    if (
+        board.combos
+        or table.parts > 1
+        or table.folded
+        or not all(slot.known and not slot.needs for slot in seats)
+    ):
+        return None
+    plan = plan_enumeration(table, False, 1)
+    if plan.cost > min(allowance, 1e9 * core.limits.max_exact_work):
+        return None
+    totals = core.total(plan.launch(table, [NO_RANGE] * len(table.slots), table.known_row()))
+    showdowns = float(totals[0])
+    mass = max(showdowns * table.scale / plan.runouts, sys.float_info.min)
+    return Outcome(totals, plan.algorithm, mass, None, round(showdowns)) if showdowns else None
 
 
 def _with_shared_ranks(table: Table, plan: ExactPlan, most_combos: int, worth: float) -> ExactPlan:
