@@ -23,7 +23,7 @@ from gpu_equity.query.parser import Statement, Token, suggestion
 from gpu_equity.query.terms import Term, TermError
 from gpu_equity.ranges import Expander, Range, check_syntax
 from gpu_equity.ranges.dialects.auto import parse_range
-from gpu_equity.ranges.expansion.boards import read_board_text
+from gpu_equity.ranges.expansion.boards import half_card, read_board_text
 from gpu_equity.ranges.expansion.evaluation import Context, Evaluation
 from gpu_equity.ranges.orders.custom import ordering_key
 from gpu_equity.ranges.streets import STREET_CARDS
@@ -225,7 +225,13 @@ class Setting:
         ]
 
     def _board_range(self, text: str) -> list[Part]:
-        if not (sets := self._ordered_boards(text)):
+        sets = self._ordered_boards(text)
+        warned = self.syntax == "auto" and not sets  # by the expansion of its flops
+        if not warned and (slip := half_card(text)):
+            code, noticed, advice = slip
+            message = f"the board {shorten(repr(text))} is a range: {noticed}; {advice}"
+            self.warnings[EquityWarning(code, message)] = None
+        if not sets:
             return [_part(3, self._flops(text)), Part(1), Part(1)]
         held = [membership.in_boards(each) for each, _ in sets]
         weights = [terms.constant(weight) for _, weight in sets]

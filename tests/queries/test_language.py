@@ -82,6 +82,13 @@ def test_errors_name_the_cause_and_its_place(api, text, cause):
     assert (caught.value.text, caught.value.position) == (text.replace("^", ""), text.index("^"))
 
 
+@pytest.mark.parametrize("syntax", ["generic", "auto"])
+@pytest.mark.parametrize(("board", "warnings"), [("2h7h9", 1), ("2h7h9cT", 1), ("(2h7h9)", 0)])
+def test_a_board_with_half_a_card_warns(engine, syntax, board, warnings):
+    result = engine.query(f"select avg(1) from game='holdem', syntax='{syntax}', board='{board}'")
+    assert [warning.code for warning in result.warnings] == ["partial_card"] * warnings
+
+
 def test_a_misspelt_key_is_a_player_with_a_warning(engine):
     result = engine.query("select avg(1) from game='holdem', hero='AA', baord='KhKd'")
     assert "did you mean board" in str(result.warnings[0])

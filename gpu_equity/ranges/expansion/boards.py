@@ -114,7 +114,7 @@ def read_board_text(text: str, *, everyday: bool = True) -> BoardText:
         return BoardText(RangeSource(text, text))
     check_length(len(text))
     source, forms, short = RangeSource(text, text), [], len(text) <= _SHORT
-    warning = _half_card(text) if short else None
+    warning = half_card(text) if short else None
     is_slip = warning is not None
     if short and _JOINED.fullmatch(text) and _NEEDS_JOINING.search(text.strip()):
         source = source.edited(_JOINS, lambda match: "*" if match[0] in "xX" else "")
@@ -194,7 +194,7 @@ def _has_texture(suits: tuple[str, ...], suffix: str) -> bool:
     return counts[:2] == [2, 2] if suffix == "ds" else suits.count(suffix[0]) == len(suffix)
 
 
-def _half_card(text: str) -> tuple[str, str, str] | None:
+def half_card(text: str) -> tuple[str, str, str] | None:
     """The warning for whole cards with one bare rank, or one bare suit, among them."""
     if not (match := _HALF_CARD.fullmatch(_IGNORED.sub("", text))):
         return None
