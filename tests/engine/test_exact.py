@@ -40,6 +40,7 @@ def by(engine, monkeypatch):
             return exact.ExactPlan(algorithm, 1.0, listing, details)
 
         with monkeypatch.context() as patch:
+            patch.setattr(planner, "solve_known_hands", lambda *_: None)
             patch.setattr(planner, "plan_exact", plan)
             patch.setattr(enumeration, "_CLASS_SHOWDOWNS", cheap_classes)
             result = on.equity(ranges, method="exact", **options)
@@ -140,6 +141,20 @@ def test_rank_classes(by, game, board):
         options = {"game": game, "board": deck[:board], "dead": deck[len(deck) - seed % 2 :]}
         plain = by("enumeration", ranges, **options)
         assert_close(by("rank_classes", ranges, **options), plain)
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("board", [0, 3, 4, 5])
+def test_the_short_cut_for_known_hands_gives_the_planners_result(engine, monkeypatch, game, board):
+    deck = random_rows(np.random.default_rng([board, *game.encode()]), game, 1, None)[0]
+    hands = deck[board : board + 3 * GAMES[game].hole].reshape(3, 1, -1)
+    options = {"game": game, "board": deck[:board], "dead": deck[-1:], "seed": 1}
+    with monkeypatch.context() as patch:
+        patch.delattr(planner, "plan_exact")
+        short = engine.equity(list(hands), **options)
+    monkeypatch.setattr(planner, "solve_known_hands", lambda *_: None)
+    planned = engine.equity(list(hands), **options)
+    assert short == planned
 
 
 @pytest.mark.parametrize("game", TWO_CARDS)
