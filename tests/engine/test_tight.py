@@ -100,6 +100,7 @@ def test_intervals_hold_for_each_kind_of_table(engine, kind, tables, stop):
 @pytest.mark.parametrize("kind", ["hold'em, a few heavy combos", "solver exports"])
 @pytest.mark.parametrize("starts", ["exact", pytest.param("smc", marks=pytest.mark.slow)])
 def test_the_reference_agrees(reference, engine, monkeypatch, kind, starts):
+    monkeypatch.setattr(chain_plan, "EXACT_STARTS", np.inf)  # never start by rejection
     monkeypatch.setattr(
         "gpu_equity.engine.sampling.deal_list._MOST_PAIRS", (starts == "exact") << 25
     )
