@@ -17,8 +17,13 @@ typedef unsigned long long u64;
 #define KEEP_LOOP _Pragma("unroll 1")
 #define UNROLL_BY_4 _Pragma("unroll 4")
 #else
+#ifdef __SANITIZE_ADDRESS__  // forced inlining makes that build take six times as long
+#define FN inline
+#define LAMBDA
+#else
 #define FN inline __attribute__((always_inline))
 #define LAMBDA __attribute__((always_inline))  // after the parameters of a hot lambda
+#endif
 #define UNROLL _Pragma("GCC unroll 64")
 #define KEEP_LOOP
 #define UNROLL_BY_4 _Pragma("GCC unroll 4")
