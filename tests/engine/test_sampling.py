@@ -65,13 +65,6 @@ def test_coverage_when_stopping_on_the_error(engine):
     assert all(0.001 < stderrs(run).max() <= 0.0015 for run in runs)
 
 
-@pytest.fixture
-def smc(monkeypatch):
-    """Starts every table by sequential Monte Carlo."""
-    monkeypatch.setattr("gpu_equity.engine.sampling.chain_plan.EXACT_STARTS", 2)
-    monkeypatch.setattr("gpu_equity.engine.sampling.deal_list._MOST_PAIRS", 0)
-
-
 @pytest.mark.parametrize("name", [name for name in TABLES if "range" in name or "move" in name])
 def test_coverage_of_smc_starts(engine, smc, name):
     z, runs = scores(engine, *TABLES[name], trials=10_000)

@@ -99,10 +99,9 @@ def test_intervals_hold_for_each_kind_of_table(engine, kind, tables, stop):
 
 @pytest.mark.parametrize("kind", ["hold'em, a few heavy combos", "solver exports"])
 @pytest.mark.parametrize("starts", ["exact", pytest.param("smc", marks=pytest.mark.slow)])
-def test_the_reference_agrees(reference, engine, monkeypatch, kind, starts):
-    if starts == "smc":  # turn off both exact starts: rejection, and a list of the deals
-        monkeypatch.setattr(chain_plan, "EXACT_STARTS", np.inf)
-        monkeypatch.setattr("gpu_equity.engine.sampling.deal_list._MOST_PAIRS", 0)
+def test_the_reference_agrees(reference, engine, request, kind, starts):
+    if starts == "smc":
+        request.getfixturevalue("smc")
     ranges, options = KINDS[kind](np.random.default_rng(3))
     exact = engine.equity(ranges, method="exact", **options)
     sampled = reference.equity(ranges, method="sample", trials=64, seed=1, **options)
