@@ -17,7 +17,7 @@ typedef unsigned long long u64;
 #define KEEP_LOOP _Pragma("unroll 1")
 #define UNROLL_BY_4 _Pragma("unroll 4")
 #else
-#ifdef __SANITIZE_ADDRESS__  // forced inlining makes that build take six times as long
+#ifdef __SANITIZE_ADDRESS__  // forced inlining makes that build much slower to compile
 #define FN inline
 #define LAMBDA
 #else
